@@ -13,12 +13,12 @@ from nilearn.maskers import NiftiMasker
 from scipy.linalg import block_diag
 from timing import report, seconds
 
-from rsaflow.fmri.glm import SessionModel
-from rsaflow.fmri.session import load_session
 from rsaflow.io.nifti import Grid
-from rsaflow.io.runs import Run
 from rsaflow.simulate import scanner
-from rsaflow.study.glm import Glm
+from rsaflow.sources.fmri.glm import SessionModel
+from rsaflow.sources.fmri.glm_settings import Glm
+from rsaflow.sources.fmri.readers.runs import Run
+from rsaflow.sources.fmri.session import load_session
 
 warnings.simplefilter("ignore")
 rng = np.random.default_rng(1)

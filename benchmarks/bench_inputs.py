@@ -11,9 +11,9 @@ from nilearn.glm.first_level import run_glm
 from scipy.signal import lfilter
 from timing import report, seconds
 
-from rsaflow.fmri.autoregressive import AutoregressiveFit
-from rsaflow.fmri.design import RunDesign, drift_predictors, event_predictors
 from rsaflow.io.nifti import read_stored
+from rsaflow.sources.fmri.autoregressive import AutoregressiveFit
+from rsaflow.sources.fmri.design import RunDesign, drift_predictors, event_predictors
 
 rng, met = np.random.default_rng(2), []
 with tempfile.TemporaryDirectory() as folder:

@@ -14,10 +14,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 from timing import report, seconds
 
+from rsaflow.analyses.searchlight.scores import searchlight
 from rsaflow.distances import Observations
 from rsaflow.inference.comparators import Scorer
 from rsaflow.io.nifti import Grid
-from rsaflow.searchlight.scores import searchlight
 
 CONDITIONS, RUNS, RADIUS = 92, 6, 3
 IDS = [f"{number:02}" for number in range(CONDITIONS)]

@@ -16,10 +16,10 @@ from pynwb import NWBHDF5IO, NWBFile
 from pynwb.misc import Units
 from threadpoolctl import threadpool_limits
 
-from rsaflow.io.spikes.source import read_source
-from rsaflow.spikes.population import analysable
-from rsaflow.spikes.rdms import window_rdms
-from rsaflow.study.spikes import Spikes
+from rsaflow.sources.spikes.population import analysable
+from rsaflow.sources.spikes.rdms import window_rdms
+from rsaflow.sources.spikes.readers.source import read_source
+from rsaflow.sources.spikes.settings import Spikes
 from rsaflow.study.time_courses import TimeCourse
 
 IDS, REPEATS, GAP_S, RATE_HZ = [str(index) for index in range(92)], 20, 0.5, 5

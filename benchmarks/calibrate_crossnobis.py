@@ -15,7 +15,7 @@ from tqdm import trange
 
 from rsaflow.distances import Observations, distance_matrix
 from rsaflow.distances.noise import residuals_of_repeats
-from rsaflow.fmri.design import drift_predictors, event_predictors
+from rsaflow.sources.fmri.design import drift_predictors, event_predictors
 
 IDS, RUNS, CHANNELS, VOLUMES = list("abcdefgh"), 4, 200, 60
 IN_TIME = linalg.cholesky(linalg.toeplitz(0.3 ** np.arange(VOLUMES)), lower=True)

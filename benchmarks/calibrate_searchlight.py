@@ -15,13 +15,13 @@ from scipy.spatial.distance import pdist
 from threadpoolctl import threadpool_limits
 from tqdm import trange
 
+from rsaflow.analyses.searchlight.scores import searchlight
 from rsaflow.distances import Observations
-from rsaflow.fmri.design import RunDesign, drift_predictors, event_predictors
-from rsaflow.fmri.glm import SessionModel
 from rsaflow.inference.comparators import Scorer
 from rsaflow.io.nifti import Grid
 from rsaflow.searchlight.group import group_maps
-from rsaflow.searchlight.scores import searchlight
+from rsaflow.sources.fmri.design import RunDesign, drift_predictors, event_predictors
+from rsaflow.sources.fmri.glm import SessionModel
 
 SUBJECTS, RUNS, VOLUMES, ALPHA = 10, 3, 80, 0.05
 GRID = Grid((6, 6, 4), np.eye(4), 1)

@@ -14,10 +14,10 @@ from tqdm import trange
 
 from rsaflow.inference.categories import Categories
 from rsaflow.inference.time_course import time_course_test
-from rsaflow.io.spikes.trials import Trials
-from rsaflow.spikes.population import population_of
-from rsaflow.spikes.rdms import window_rdms
-from rsaflow.study.spikes import Spikes
+from rsaflow.sources.spikes.population import population_of
+from rsaflow.sources.spikes.rdms import window_rdms
+from rsaflow.sources.spikes.readers.trials import Trials
+from rsaflow.sources.spikes.settings import Spikes
 
 RESAMPLES, ALPHA, UNITS, REPEATS, SIZE = 499, 0.05, 30, 4, 18
 CONTROL, UNEQUAL = " (not offered)", " (`equal_trials: false`)"

@@ -5,8 +5,6 @@ from false_positives import ALPHA, CONTROL, DESCRIPTIVE
 from scipy import signal, stats
 
 from rsaflow.analysis.pair import designs_alike
-from rsaflow.fmri.design import RunDesign, drift_predictors, event_predictors
-from rsaflow.fmri.glm import SessionModel
 from rsaflow.inference.bootstrap import bootstrap_subset
 from rsaflow.inference.categories import Categories
 from rsaflow.inference.category_effect import bootstrap_category_effect, category_effect
@@ -17,6 +15,8 @@ from rsaflow.inference.set_contrast import set_contrast
 from rsaflow.inference.single_conditions import row_spread, row_test
 from rsaflow.rdm import pattern_dissimilarities
 from rsaflow.simulate.scanner import rapid_events
+from rsaflow.sources.fmri.design import RunDesign, drift_predictors, event_predictors
+from rsaflow.sources.fmri.glm import SessionModel
 
 RESAMPLES, CHANNELS = 999, 40
 

@@ -1,13 +1,13 @@
 """A session's motion, design, mean image and timing, and its RDMs from each half of the runs."""
 
-from rsaflow.analysis import session_quality as quality
 from rsaflow.analysis.cautions import session_cautions, trial_cautions
 from rsaflow.errors import about
-from rsaflow.fmri.rois import split_runs
-from rsaflow.fmri.session import load_session
 from rsaflow.io.files import save_arrays
 from rsaflow.io.nifti import write_image
 from rsaflow.io.results import write_cells
+from rsaflow.sources.fmri import quality
+from rsaflow.sources.fmri.rois import split_runs
+from rsaflow.sources.fmri.session import load_session
 from rsaflow.workflow.runtime import running
 
 with running(snakemake) as job, about(job["session"]):

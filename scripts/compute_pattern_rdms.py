@@ -2,9 +2,9 @@
 
 from rsaflow.errors import about
 from rsaflow.io.matrices import write_square
-from rsaflow.io.patterns import read_patterns
 from rsaflow.patterns import half_rdm, observations_of, pattern_notes, two_sets_matrix, whole_rdm
-from rsaflow.study.sources import Patterns
+from rsaflow.sources.patterns.reading import read_patterns
+from rsaflow.sources.patterns.settings import Patterns
 from rsaflow.workflow.runtime import running
 
 with running(snakemake) as job:

@@ -1,11 +1,11 @@
 """One session's correlation RDMs of one ROI, at every size, from the saved maps."""
 
 from rsaflow.errors import about
-from rsaflow.fmri.rois import require_analysed, silent_voxels
-from rsaflow.fmri.saved import read_ids, read_pattern_sets, read_roi_masks
 from rsaflow.io.matrices import write_square
 from rsaflow.io.notes import absent_conditions
 from rsaflow.rdm import pattern_dissimilarities
+from rsaflow.sources.fmri.rois import require_analysed, silent_voxels
+from rsaflow.sources.fmri.saved import read_ids, read_pattern_sets, read_roi_masks
 from rsaflow.workflow.runtime import running
 
 with running(snakemake) as job, about(f"ROI '{job['roi']}' of {job['session']}"):

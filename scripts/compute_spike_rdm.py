@@ -1,13 +1,13 @@
 """The RDM of all the units of a source, those of its halves, and its numbers of trials."""
 
-from rsaflow.analysis.spike_quality import TrialCounts
 from rsaflow.errors import about
 from rsaflow.io.matrices import write_square
 from rsaflow.io.notes import note
-from rsaflow.io.spikes.source import read_source
-from rsaflow.spikes.population import population_of
-from rsaflow.spikes.rdms import half_rdm, two_sets_matrix, whole_rdm, without_z_score
-from rsaflow.study.spikes import Spikes
+from rsaflow.sources.spikes.population import population_of
+from rsaflow.sources.spikes.quality import TrialCounts
+from rsaflow.sources.spikes.rdms import half_rdm, two_sets_matrix, whole_rdm, without_z_score
+from rsaflow.sources.spikes.readers.source import read_source
+from rsaflow.sources.spikes.settings import Spikes
 from rsaflow.workflow.runtime import running
 
 with running(snakemake) as job, about(f"source '{job['source']}'"):

@@ -5,10 +5,10 @@ import numpy as np
 from rsaflow.errors import about
 from rsaflow.io.files import save_arrays
 from rsaflow.io.notes import note
-from rsaflow.io.spikes.source import read_source
-from rsaflow.spikes.population import population_of
-from rsaflow.spikes.rdms import window_rdms
-from rsaflow.study.spikes import Spikes
+from rsaflow.sources.spikes.population import population_of
+from rsaflow.sources.spikes.rdms import window_rdms
+from rsaflow.sources.spikes.readers.source import read_source
+from rsaflow.sources.spikes.settings import Spikes
 from rsaflow.workflow.runtime import running
 
 with running(snakemake) as job, about(f"time course '{job['name']}'"):

@@ -2,14 +2,14 @@
 
 from rsaflow.distances import distance_matrix
 from rsaflow.errors import about
-from rsaflow.fmri.folds import fold_notes
-from rsaflow.fmri.patterns import observe
-from rsaflow.fmri.rois import require_analysed, silent_voxels
-from rsaflow.fmri.saved import read_ids, read_roi_masks
-from rsaflow.fmri.session import load_session
 from rsaflow.io.matrices import write_square
 from rsaflow.io.nifti import require_same_grid
 from rsaflow.io.notes import absent_conditions
+from rsaflow.sources.fmri.folds import fold_notes
+from rsaflow.sources.fmri.patterns import observe
+from rsaflow.sources.fmri.rois import require_analysed, silent_voxels
+from rsaflow.sources.fmri.saved import read_ids, read_roi_masks
+from rsaflow.sources.fmri.session import load_session
 from rsaflow.workflow.runtime import running
 
 with running(snakemake) as job, about(f"ROI '{job['roi']}' of {job['session']}"):

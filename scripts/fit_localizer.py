@@ -1,8 +1,8 @@
 """The t map of one localizer condition minus another."""
 
 from rsaflow.errors import about
-from rsaflow.fmri.session import load_session
 from rsaflow.io.nifti import write_image
+from rsaflow.sources.fmri.session import load_session
 from rsaflow.workflow.runtime import running
 
 with running(snakemake) as job, about(f"localizer of {job['session']}"):

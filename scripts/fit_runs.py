@@ -1,9 +1,9 @@
 """Each condition's map of t values or betas, from some of a session's runs."""
 
 from rsaflow.errors import about
-from rsaflow.fmri.session import load_session
 from rsaflow.io.matrices import write_square
 from rsaflow.io.nifti import write_image
+from rsaflow.sources.fmri.session import load_session
 from rsaflow.workflow.runtime import running
 
 with running(snakemake) as job, about(job["session"]):

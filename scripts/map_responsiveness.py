@@ -1,8 +1,8 @@
 """The t map of the mean response in a session's selection runs."""
 
 from rsaflow.errors import about
-from rsaflow.fmri.session import load_session
 from rsaflow.io.nifti import write_image
+from rsaflow.sources.fmri.session import load_session
 from rsaflow.workflow.runtime import running
 
 with running(snakemake) as job, about(job["session"]):

@@ -2,8 +2,8 @@
 
 from rsaflow.io.matrices import write_square
 from rsaflow.io.notes import absent_conditions
-from rsaflow.io.ready_rdms import read_ready_rdm
-from rsaflow.study.sources import ReadyRdm
+from rsaflow.sources.rdms.reading import read_ready_rdm
+from rsaflow.sources.rdms.settings import ReadyRdm
 from rsaflow.workflow.runtime import running
 
 with running(snakemake) as job:

@@ -1,7 +1,7 @@
 """One raw run, moved onto its session's first volume, and its six motion parameters."""
 
-from rsaflow.fmri.realign import realign_run
-from rsaflow.io.sidecars import read_sidecars, read_timing
+from rsaflow.sources.fmri.readers.sidecars import read_sidecars, read_timing
+from rsaflow.sources.fmri.realign import realign_run
 from rsaflow.workflow.runtime import running
 
 with running(snakemake) as job:

@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from rsaflow.analyses.searchlight.scores import searchlight
 from rsaflow.analysis.predictions import load_predictions
 from rsaflow.analysis.searchlights import peak_row
 from rsaflow.analysis.settings import twin_codes
 from rsaflow.errors import about
-from rsaflow.fmri.patterns import observe
-from rsaflow.fmri.session import load_session
 from rsaflow.io.nifti import read_mask, write_image
-from rsaflow.searchlight.scores import searchlight
 from rsaflow.searchlight.session import design_scores, model_scorer, varying_voxels
+from rsaflow.sources.fmri.patterns import observe
+from rsaflow.sources.fmri.session import load_session
 from rsaflow.workflow.runtime import running
 
 with running(snakemake) as job, about(f"searchlight '{job['name']}' of {job['session']}"):

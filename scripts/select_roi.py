@@ -3,8 +3,8 @@
 import numpy as np
 
 from rsaflow.errors import about
-from rsaflow.fmri.rois import roi_parts, select_voxels
 from rsaflow.io.nifti import read_grid, read_maps, read_mask, require_same_grid, write_image
+from rsaflow.sources.fmri.rois import roi_parts, select_voxels
 from rsaflow.workflow.runtime import running
 
 with running(snakemake) as job, about(job["name"]):

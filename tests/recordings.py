@@ -12,9 +12,9 @@ from scipy.io import savemat
 from scipy.spatial.distance import pdist, squareform
 from studies import save_table
 
-from rsaflow.io.spikes.source import read_source
-from rsaflow.spikes.population import population_of
-from rsaflow.study.spikes import Spikes
+from rsaflow.sources.spikes.population import population_of
+from rsaflow.sources.spikes.readers.source import read_source
+from rsaflow.sources.spikes.settings import Spikes
 
 IDS = ["1", "2", "10", "face 1", "é"]
 

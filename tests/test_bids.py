@@ -30,8 +30,8 @@ from studies import (
 )
 
 from rsaflow.cli import main
-from rsaflow.io.confounds import MOTION_COLUMNS
-from rsaflow.study.fmri import Fmri
+from rsaflow.sources.fmri.readers.confounds import MOTION_COLUMNS
+from rsaflow.sources.fmri.settings import Fmri
 
 GUIDE = dict(
     re.findall(r"```(\w+)\n(.*?)```", (CHECKOUT / "docs/fmri.md").read_text("utf-8"), re.S)

@@ -6,13 +6,13 @@ import pytest
 from studies import AFFINE, IDS, SHAPE, save_fmri, save_image, save_table, table
 
 from rsaflow.errors import InputError
-from rsaflow.fmri.session import load_session
-from rsaflow.io.confounds import read_confounds
-from rsaflow.io.events import read_events
 from rsaflow.io.nifti import read_grid, read_maps, read_mask, write_image
-from rsaflow.io.runs import read_runs
-from rsaflow.io.sidecars import read_timing
-from rsaflow.study.glm import Glm
+from rsaflow.sources.fmri.glm_settings import Glm
+from rsaflow.sources.fmri.readers.confounds import read_confounds
+from rsaflow.sources.fmri.readers.events import read_events
+from rsaflow.sources.fmri.readers.runs import read_runs
+from rsaflow.sources.fmri.readers.sidecars import read_timing
+from rsaflow.sources.fmri.session import load_session
 
 MODEL = Glm().settings
 

@@ -10,10 +10,15 @@ from scipy.linalg import block_diag
 from studies import literal_drift, literal_predictors
 
 from rsaflow.errors import InputError
-from rsaflow.fmri.design import RunDesign, boxcar_response, drift_predictors, event_predictors
-from rsaflow.fmri.glm import SessionModel
-from rsaflow.fmri.rois import hemisphere_parts, select_voxels, split_runs
 from rsaflow.io.nifti import Grid
+from rsaflow.sources.fmri.design import (
+    RunDesign,
+    boxcar_response,
+    drift_predictors,
+    event_predictors,
+)
+from rsaflow.sources.fmri.glm import SessionModel
+from rsaflow.sources.fmri.rois import hemisphere_parts, select_voxels, split_runs
 
 IDS = list("abcdefgh")
 

@@ -14,19 +14,19 @@ from test_glm import IDS as LETTERS
 from test_glm import make_runs
 
 from rsaflow.errors import InputError
-from rsaflow.fmri.autoregressive import AutoregressiveFit
-from rsaflow.fmri.design import boxcar_response, cosine_predictors
-from rsaflow.fmri.folds import fold_notes
-from rsaflow.fmri.glm import SessionModel
-from rsaflow.fmri.patterns import observe
-from rsaflow.fmri.rois import split_runs
-from rsaflow.fmri.session import load_session
-from rsaflow.io.confounds import MOTION_COLUMNS, read_confounds
-from rsaflow.io.events import read_events
 from rsaflow.io.nifti import read_grid, read_maps, read_mask
-from rsaflow.io.runs import read_runs
-from rsaflow.io.sidecars import find_sidecars, read_timing
-from rsaflow.study.glm import Glm
+from rsaflow.sources.fmri.autoregressive import AutoregressiveFit
+from rsaflow.sources.fmri.design import boxcar_response, cosine_predictors
+from rsaflow.sources.fmri.folds import fold_notes
+from rsaflow.sources.fmri.glm import SessionModel
+from rsaflow.sources.fmri.glm_settings import Glm
+from rsaflow.sources.fmri.patterns import observe
+from rsaflow.sources.fmri.readers.confounds import MOTION_COLUMNS, read_confounds
+from rsaflow.sources.fmri.readers.events import read_events
+from rsaflow.sources.fmri.readers.runs import read_runs
+from rsaflow.sources.fmri.readers.sidecars import find_sidecars, read_timing
+from rsaflow.sources.fmri.rois import split_runs
+from rsaflow.sources.fmri.session import load_session
 
 CONFOUNDS = ["test-v21_desc-confounds_timeseries.tsv", "test_desc-confounds_regressors.tsv"]
 

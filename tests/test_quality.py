@@ -7,12 +7,12 @@ from statsmodels.stats.outliers_influence import variance_inflation_factor
 from studies import IDS, SHAPE, run, save_fmri, save_image, save_study, save_table, square, table
 
 from rsaflow.analysis.cautions import session_cautions
-from rsaflow.analysis.session_quality import design_rows, run_rows, scan_runs
-from rsaflow.fmri.session import load_session
 from rsaflow.io.nifti import read_maps
-from rsaflow.io.runs import Run, read_runs
 from rsaflow.simulate import scanner
-from rsaflow.study.glm import Glm
+from rsaflow.sources.fmri.glm_settings import Glm
+from rsaflow.sources.fmri.quality import design_rows, run_rows, scan_runs
+from rsaflow.sources.fmri.readers.runs import Run, read_runs
+from rsaflow.sources.fmri.session import load_session
 
 
 def cautions(session):

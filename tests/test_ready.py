@@ -10,13 +10,14 @@ from scipy.spatial.distance import pdist, squareform
 from studies import AFFINE, IDS, SHAPE, save_image, save_rows, save_table
 
 from rsaflow.errors import InputError
-from rsaflow.io import betas
 from rsaflow.io.export import write_rsatoolbox
-from rsaflow.io.patterns import read_patterns
-from rsaflow.io.ready_rdms import read_ready_rdm
 from rsaflow.patterns import half_rdm, observations_of, pattern_notes, two_sets_matrix, whole_rdm
 from rsaflow.rdm import RDM
-from rsaflow.study.sources import Patterns, ReadyRdm
+from rsaflow.sources.patterns import betas
+from rsaflow.sources.patterns.reading import read_patterns
+from rsaflow.sources.patterns.settings import Patterns
+from rsaflow.sources.rdms.reading import read_ready_rdm
+from rsaflow.sources.rdms.settings import ReadyRdm
 
 ORDER = [4, 2, 0, 5, 1, 3]
 STORED = [IDS[index] for index in ORDER]

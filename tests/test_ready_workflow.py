@@ -9,7 +9,7 @@ import yaml
 from scipy.spatial.distance import pdist, squareform
 from studies import CHECKOUT, SHAPE, run, save_image, save_rows, save_study, save_table, square
 
-from rsaflow.discover.ready import discover
+from rsaflow.sources.supplied.discover import discover
 from rsaflow.study.load import load_study
 from rsaflow.workflow import ready
 from rsaflow.workflow.plan import Plan

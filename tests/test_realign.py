@@ -11,9 +11,9 @@ from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 from rsaflow.errors import InputError
-from rsaflow.fmri import realign
-from rsaflow.fmri.slice_timing import correct_slices, slice_timing
 from rsaflow.io.tables import read_table
+from rsaflow.sources.fmri import realign
+from rsaflow.sources.fmri.slice_timing import correct_slices, slice_timing
 
 sitk = pytest.importorskip("SimpleITK")
 

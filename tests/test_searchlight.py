@@ -19,13 +19,13 @@ from studies import (
     table,
 )
 
+from rsaflow.analyses.searchlight import spheres
+from rsaflow.analyses.searchlight.scores import searchlight
 from rsaflow.distances import Observations, distance_matrix
 from rsaflow.errors import InputError
 from rsaflow.inference.comparators import Scorer
 from rsaflow.io.nifti import Grid
-from rsaflow.searchlight import spheres
 from rsaflow.searchlight.group import FAVOURED, group_maps
-from rsaflow.searchlight.scores import searchlight
 from rsaflow.study.load import load_study
 from rsaflow.workflow.plan import Plan
 from rsaflow.workflow.searchlight import outcome

@@ -6,8 +6,8 @@ import pytest
 from recordings import IDS, load, rates, record, save_nwb, save_times
 
 from rsaflow.errors import InputError
-from rsaflow.io.spikes.source import read_source
-from rsaflow.study.spikes import Spikes
+from rsaflow.sources.spikes.readers.source import read_source
+from rsaflow.sources.spikes.settings import Spikes
 
 
 @pytest.fixture

@@ -10,9 +10,9 @@ from scipy.spatial.distance import pdist, squareform
 from studies import save_table
 
 from rsaflow.errors import InputError
-from rsaflow.io.spikes.rasters import read_raster
-from rsaflow.spikes.rdms import half_rdm, whole_rdm, without_z_score
-from rsaflow.study.spikes import Spikes
+from rsaflow.sources.spikes.rdms import half_rdm, whole_rdm, without_z_score
+from rsaflow.sources.spikes.readers.rasters import read_raster
+from rsaflow.sources.spikes.settings import Spikes
 
 IDS = ["1", "2", "10"]
 PLAIN = {"distance": "crossnobis", "noise": "none"}

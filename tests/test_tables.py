@@ -8,15 +8,15 @@ from studies import save_table
 
 from rsaflow.errors import InputError
 from rsaflow.io.conditions import check_categories, read_conditions
-from rsaflow.io.events import read_events
 from rsaflow.io.files import replacing
 from rsaflow.io.matrices import read_rdm, write_square
 from rsaflow.io.results import read_rows, write_table
-from rsaflow.io.runs import read_runs
-from rsaflow.io.spikes.counts import read_counts
 from rsaflow.io.tables import read_table
 from rsaflow.rdm import RDM
-from rsaflow.study.spikes import Spikes
+from rsaflow.sources.fmri.readers.events import read_events
+from rsaflow.sources.fmri.readers.runs import read_runs
+from rsaflow.sources.spikes.readers.counts import read_counts
+from rsaflow.sources.spikes.settings import Spikes
 
 CLEAN = "id\tx\ty\n01\t0.5\t2\nNA\t-1.25\t3\né 1\t10\t4\n"
 SQUARE = "id\ta\tb\tc\na\t0\t0.5\t2\nb\t0.5\t0\t1.25\nc\t2\t1.25\t0\n"

@@ -12,7 +12,7 @@ from rsaflow.errors import InputError
 from rsaflow.inference.categories import Categories
 from rsaflow.inference.time_course import time_course_test
 from rsaflow.rdm import RDM
-from rsaflow.spikes.rdms import whole_rdm, window_rdms
+from rsaflow.sources.spikes.rdms import whole_rdm, window_rdms
 from rsaflow.study.time_courses import TimeCourse
 from rsaflow.workflow import time_courses
 from rsaflow.workflow.plan import load_plan

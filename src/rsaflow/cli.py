@@ -56,7 +56,7 @@ def _study_file(study: str) -> Path:
 # Each command imports what it alone needs, so that `run` starts quickly.
 def _init(parsed: argparse.Namespace) -> None:
     from rsaflow.discover.draft import STUDY, write_draft
-    from rsaflow.discover.fmri import Choices
+    from rsaflow.sources.fmri.discover.draft import Choices
 
     choices = Choices(parsed.task, parsed.space, parsed.condition_column)
     schema = ROOT / "workflow" / "schemas" / "study.schema.json"

@@ -11,8 +11,8 @@ from rsaflow.distances import Observations, distance_matrix
 from rsaflow.distances.observations import group_means
 from rsaflow.errors import InputError, listing
 from rsaflow.io.notes import REPEATS, UNEVEN, Note, absent_conditions, exclusion, note
-from rsaflow.io.patterns import PatternRows
 from rsaflow.rdm import pattern_dissimilarities
+from rsaflow.sources.patterns.reading import PatternRows
 from rsaflow.study.distance import Distance
 
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from rsaflow.analyses.searchlight.spheres import position_mm
 from rsaflow.arrays import Bools, Floats
 from rsaflow.errors import InputError
 from rsaflow.io.nifti import Grid, read_maps, require_same_grid
 from rsaflow.io.results import Row
 from rsaflow.searchlight.group import GroupMaps
-from rsaflow.searchlight.spheres import position_mm
 
 
 def mean_maps(sessions: Sequence[Sequence[str]], reference: str) -> Floats:

@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from rsaflow.discover import fmri, ready, spikes
 from rsaflow.discover.found import Found, quoted, written
 from rsaflow.discover.stimuli import condition_rows, find_images, image_ids
 from rsaflow.errors import InputError, listing
 from rsaflow.io.conditions import read_conditions
 from rsaflow.io.files import write_text
 from rsaflow.io.results import write_table
+from rsaflow.sources.fmri.discover import draft as fmri
+from rsaflow.sources.spikes import discover as spikes
+from rsaflow.sources.supplied import discover as ready
 
 STUDY, CONDITIONS = "study.yaml", "conditions.tsv"
 MOST_IMAGES_MODELLED = 1000

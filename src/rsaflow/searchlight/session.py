@@ -6,9 +6,9 @@ import numpy as np
 
 from rsaflow.arrays import Bools, Floats, Ints
 from rsaflow.errors import InputError
-from rsaflow.fmri.session import Session
 from rsaflow.inference.comparators import Scorer
 from rsaflow.rdm import RDM
+from rsaflow.sources.fmri.session import Session
 from rsaflow.study.comparators import Comparator
 from rsaflow.study.distance import ANGULAR, CROSS_VALIDATED, DistanceName
 

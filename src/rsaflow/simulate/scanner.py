@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from rsaflow.arrays import Floats
-from rsaflow.fmri.design import event_predictors
-from rsaflow.io.events import Events
 from rsaflow.io.files import write_text
 from rsaflow.io.nifti import Grid, write_image
 from rsaflow.io.results import write_table
+from rsaflow.sources.fmri.design import event_predictors
+from rsaflow.sources.fmri.readers.events import Events
 
 TR = 2.0
 NOISE = 12.0

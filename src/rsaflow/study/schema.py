@@ -12,14 +12,15 @@ from pydantic import (
     model_validator,
 )
 
+from rsaflow.sources.fmri.settings import Fmri
+from rsaflow.sources.patterns.settings import Patterns
+from rsaflow.sources.rdms.settings import ReadyRdm
+from rsaflow.sources.spikes.settings import Spikes
 from rsaflow.study.base import Distinct, Key, OneOrMore, Section, Text, Texts
 from rsaflow.study.claims import Claim
 from rsaflow.study.figures import Figures
-from rsaflow.study.fmri import Fmri
 from rsaflow.study.model_comparison import ModelComparison
 from rsaflow.study.searchlight import Searchlight
-from rsaflow.study.sources import Patterns, ReadyRdm
-from rsaflow.study.spikes import Spikes
 from rsaflow.study.time_courses import TimeCourse
 
 Level = Annotated[int, Field(ge=0, le=255)]

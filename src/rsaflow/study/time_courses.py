@@ -5,9 +5,9 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from rsaflow.sources.spikes.settings import Milliseconds
 from rsaflow.study.base import Section, Text, Texts
 from rsaflow.study.comparators import Comparator
-from rsaflow.study.spikes import Milliseconds
 
 MOST_WINDOWS = 1000
 

@@ -9,8 +9,8 @@ from rsaflow.errors import InputError, Problems, listing, suggestion
 from rsaflow.io.conditions import check_categories
 from rsaflow.io.files import read_text, write_text
 from rsaflow.io.images import check_image
+from rsaflow.sources.supplied.settings import ReadySource
 from rsaflow.study.figures import ByCategory, Models, Scatter
-from rsaflow.study.sources import ReadySource
 from rsaflow.workflow import (
     analyses,
     comparisons,

@@ -4,10 +4,11 @@ from functools import cache
 from typing import Any
 
 from rsaflow.io.paths import identity
+from rsaflow.sources.fmri.settings import Roi
+from rsaflow.sources.patterns.settings import Patterns
+from rsaflow.sources.spikes.settings import Spikes
+from rsaflow.sources.supplied.settings import ReadySource
 from rsaflow.study.figures import ByCategory, SetContrast
-from rsaflow.study.fmri import Roi
-from rsaflow.study.sources import Patterns, ReadySource
-from rsaflow.study.spikes import Spikes
 from rsaflow.workflow import fmri, ready, spikes
 from rsaflow.workflow.job import Job
 from rsaflow.workflow.plan import HALF_FOLDERS, MODELS_KEY, WHOLE, Plan

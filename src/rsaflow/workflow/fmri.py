@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rsaflow.errors import InputError, suggestion
-from rsaflow.fmri.rois import run_parts, split_runs
 from rsaflow.io.paths import Member
-from rsaflow.io.runs import Run, realigned_files
-from rsaflow.study.fmri import Roi
+from rsaflow.sources.fmri.readers.runs import Run, realigned_files
+from rsaflow.sources.fmri.rois import run_parts, split_runs
+from rsaflow.sources.fmri.settings import Roi
 from rsaflow.study.mask import MaskFile
 from rsaflow.workflow.job import Job
 from rsaflow.workflow.plan import HALF_FOLDERS, TWO_SETS, WHOLE, Plan

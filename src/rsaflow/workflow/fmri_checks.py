@@ -6,17 +6,17 @@ import numpy as np
 from tqdm import tqdm
 
 from rsaflow.errors import InputError, Problems, about, suggestion
-from rsaflow.fmri.folds import run_folds
-from rsaflow.fmri.realign import check_run, require_library
-from rsaflow.fmri.rois import require_analysed, roi_parts, select_voxels, split_runs
-from rsaflow.fmri.run import Settings, load_confounds, load_events
-from rsaflow.fmri.session import Session, load_session
-from rsaflow.io.events import event_names
 from rsaflow.io.nifti import read_grid, require_same_grid
 from rsaflow.io.paths import Member, entities, identity
-from rsaflow.io.runs import Run
-from rsaflow.io.sidecars import read_sidecars, read_timing
 from rsaflow.io.tables import read_table
+from rsaflow.sources.fmri.folds import run_folds
+from rsaflow.sources.fmri.readers.events import event_names
+from rsaflow.sources.fmri.readers.runs import Run
+from rsaflow.sources.fmri.readers.sidecars import read_sidecars, read_timing
+from rsaflow.sources.fmri.realign import check_run, require_library
+from rsaflow.sources.fmri.rois import require_analysed, roi_parts, select_voxels, split_runs
+from rsaflow.sources.fmri.run import Settings, load_confounds, load_events
+from rsaflow.sources.fmri.session import Session, load_session
 from rsaflow.workflow import fmri
 from rsaflow.workflow.plan import WHOLE, Plan
 

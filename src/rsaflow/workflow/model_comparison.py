@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from rsaflow.errors import InputError
 from rsaflow.io.paths import Member
-from rsaflow.study.fmri import Roi
+from rsaflow.sources.fmri.settings import Roi
 from rsaflow.workflow import fmri
 from rsaflow.workflow.comparisons import independence, work_table
 from rsaflow.workflow.job import Job

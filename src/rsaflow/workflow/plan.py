@@ -8,18 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from rsaflow.errors import InputError, about, suggestion
-from rsaflow.fmri.rois import HALVES
 from rsaflow.io.conditions import Conditions, read_conditions
 from rsaflow.io.paths import SUMMARIES, Member, find_members, resolve
-from rsaflow.io.runs import Run, read_runs, realigned_run
 from rsaflow.models.catalogue import MODELS
 from rsaflow.models.probe import shows_figures
+from rsaflow.sources.fmri.readers.runs import Run, read_runs, realigned_run
+from rsaflow.sources.fmri.rois import HALVES
+from rsaflow.sources.fmri.settings import Roi
+from rsaflow.sources.patterns.settings import Patterns
+from rsaflow.sources.spikes.settings import Spikes
+from rsaflow.sources.supplied.settings import ReadySource
 from rsaflow.study.figures import Figure
-from rsaflow.study.fmri import Roi
+from rsaflow.study.file_source import FileSource
 from rsaflow.study.load import load_study
 from rsaflow.study.schema import Images, Study
-from rsaflow.study.sources import FileSource, Patterns, ReadySource
-from rsaflow.study.spikes import Spikes
 from rsaflow.workflow.figure_list import default_figures
 
 # The folders of RDMs: from all the data, from each half of the runs, and across the halves.

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from rsaflow.fmri.rois import run_parts
 from rsaflow.io.paths import Member
-from rsaflow.study.fmri import Roi
-from rsaflow.study.sources import Patterns
-from rsaflow.study.spikes import Spikes
+from rsaflow.sources.fmri.rois import run_parts
+from rsaflow.sources.fmri.settings import Roi
+from rsaflow.sources.patterns.settings import Patterns
+from rsaflow.sources.spikes.settings import Spikes
 from rsaflow.workflow import fmri
 from rsaflow.workflow.comparisons import work_table
 from rsaflow.workflow.job import Job

@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from rsaflow.errors import InputError, Problems, about
-from rsaflow.io.betas import find_betas, holds_images, listed_images
 from rsaflow.io.paths import Member
-from rsaflow.io.patterns import read_patterns
-from rsaflow.io.ready_rdms import read_ready_rdm
 from rsaflow.io.variables import holds_arrays
 from rsaflow.patterns import observations_of, two_sets_matrix, whole_rdm
+from rsaflow.sources.patterns.betas import find_betas, holds_images, listed_images
+from rsaflow.sources.patterns.reading import read_patterns
+from rsaflow.sources.patterns.settings import Patterns
+from rsaflow.sources.rdms.reading import read_ready_rdm
+from rsaflow.sources.rdms.settings import ReadyRdm
+from rsaflow.sources.supplied.settings import ReadySource, split_part
 from rsaflow.study.distance import Distance
-from rsaflow.study.sources import Patterns, ReadyRdm, ReadySource, split_part
 from rsaflow.workflow.job import Job
 from rsaflow.workflow.outcome import Outcome
 from rsaflow.workflow.plan import HALF_FOLDERS, TWO_SETS, Plan, Source

@@ -1,7 +1,7 @@
 """The jobs that judge the claims and write the report."""
 
 from rsaflow.models.catalogue import MODELS
-from rsaflow.study.spikes import Spikes
+from rsaflow.sources.spikes.settings import Spikes
 from rsaflow.workflow import analyses, figures, tables
 from rsaflow.workflow.job import Job
 from rsaflow.workflow.plan import Plan

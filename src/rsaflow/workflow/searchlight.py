@@ -5,13 +5,13 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from rsaflow.analyses.searchlight.spheres import sphere_steps
 from rsaflow.errors import InputError, about
 from rsaflow.io.nifti import read_grid
 from rsaflow.io.paths import Member
-from rsaflow.searchlight.spheres import sphere_steps
+from rsaflow.sources.fmri.settings import Roi
+from rsaflow.sources.supplied.settings import ReadySource
 from rsaflow.study.comparators import COMPARATOR_LABELS, UNCENTRED
-from rsaflow.study.fmri import Roi
-from rsaflow.study.sources import ReadySource
 from rsaflow.workflow import fmri
 from rsaflow.workflow.comparisons import work_table
 from rsaflow.workflow.job import Job

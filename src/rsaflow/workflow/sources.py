@@ -7,9 +7,9 @@ from rsaflow.errors import InputError
 from rsaflow.io.images import IMAGE_SUFFIXES
 from rsaflow.io.paths import Member
 from rsaflow.models.catalogue import MODELS
+from rsaflow.sources.spikes.settings import Spikes
+from rsaflow.sources.supplied.settings import ReadySource
 from rsaflow.study.schema import Images
-from rsaflow.study.sources import ReadySource
-from rsaflow.study.spikes import Spikes
 from rsaflow.workflow import fmri, ready, spikes
 from rsaflow.workflow.job import Job
 from rsaflow.workflow.plan import Plan, Source

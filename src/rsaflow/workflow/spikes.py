@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from rsaflow.errors import InputError, about
 from rsaflow.io.paths import identity
-from rsaflow.io.spikes.folders import raster_files
-from rsaflow.study.spikes import Spikes
+from rsaflow.sources.spikes.readers.folders import raster_files
+from rsaflow.sources.spikes.settings import Spikes
 from rsaflow.workflow.job import Job
 from rsaflow.workflow.outcome import Gathered, Outcome, Shown
 from rsaflow.workflow.plan import HALF_FOLDERS, TWO_SETS, Plan
@@ -127,8 +127,8 @@ def _reading_problems(plan: Plan, source: str, windows_ms: ArrayLike, where: str
     if not present or not plan.conditions:
         return []
     # Slow to import, and shipped studies do not come this far.
-    from rsaflow.io.spikes.source import read_source
-    from rsaflow.spikes.population import analysable
+    from rsaflow.sources.spikes.population import analysable
+    from rsaflow.sources.spikes.readers.source import read_source
 
     spec, ids = plan.study.spikes[source], plan.conditions.ids
     try:

@@ -3,7 +3,7 @@
 from functools import cache
 
 from rsaflow.io.notes import EXCLUDED, NOTE_COLUMNS
-from rsaflow.study.fmri import Roi
+from rsaflow.sources.fmri.settings import Roi
 from rsaflow.workflow import analyses, clustering, fmri, provenance
 from rsaflow.workflow.comparisons import work_table
 from rsaflow.workflow.job import Job

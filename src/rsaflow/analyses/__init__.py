@@ -1,0 +1,1 @@
+"""What is asked of RDMs: a folder for each analysis."""

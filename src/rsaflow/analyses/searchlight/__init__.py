@@ -1,0 +1,1 @@
+"""RDMs in a sphere around each voxel, compared with models."""

@@ -1,0 +1,1 @@
+"""Where RDMs come from: a folder for each kind of source."""

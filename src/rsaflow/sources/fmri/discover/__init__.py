@@ -1,0 +1,1 @@
+"""What `init` finds in BIDS and fMRIPrep folders."""

@@ -1,0 +1,87 @@
+"""Which column of the events files names the conditions, and which events are none."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rsaflow.arrays import natural_key
+from rsaflow.errors import InputError
+from rsaflow.io.tables import Table, read_table
+from rsaflow.sources.fmri.discover.bids import choose
+from rsaflow.sources.fmri.readers.events import UNNAMED, event_names
+
+KIND = "trial_type"
+NUISANCE = {"catch", "target", "oddball", "response", "button", "cue", "instruction", "feedback"}
+BASELINE = {"rest", "fixation", "baseline", "null", "blank", "iti", UNNAMED}
+MEASURES = {"onset", "duration", "response_time", "rt", "sample"}
+FEWEST_CONDITIONS = 4
+
+
+@dataclass(frozen=True)
+class Roles:
+    column: str
+    other_columns: list[str]
+    nuisance: dict[str, list[str]]
+    ignored: dict[str, list[str]]
+    by_run: list[set[str]]  # the conditions of each file
+    stimuli: dict[str, str]  # the `stim_file` of each condition that has just one
+
+    @property
+    def ids(self) -> list[str]:
+        return sorted(set().union(*self.by_run), key=natural_key)
+
+
+def event_roles(files: Sequence[str], wanted: str | None) -> Roles:
+    tables = [read_table(file, ["onset", "duration"]) for file in files]
+    values = {
+        name: {value for table in tables for value in event_names(table, name)}
+        for name in tables[0].header
+        if name and name.lower() not in MEASURES and all(table.has(name) for table in tables)
+    }
+    if not values:
+        raise InputError(f"{files[0]}: no column of all events files could name the conditions.")
+    kind = next((name for name in values if name.lower() == KIND), "")
+    offered = sorted(values, key=lambda name: _likelihood(name == kind, values[name]), reverse=True)
+    column = choose("condition-column", offered, wanted)
+    columns = list(dict.fromkeys(filter(None, [kind, column])))
+    nuisance = _named(tables, columns, NUISANCE)
+    kept = [_without(table, nuisance) for table in tables]
+    ignored = _named(kept, columns, BASELINE)
+    kept = [_without(table, ignored) for table in kept]
+    shown: dict[str, set[str]] = {}
+    for table in kept:
+        for name, file in zip(
+            event_names(table, column), table.optional_text("stim_file"), strict=True
+        ):
+            shown.setdefault(name, set()).add(file)
+    stimuli = {name: min(own) for name, own in shown.items() if len(own) == 1 and min(own)}
+    others = [name for name in offered if name != column]
+    by_run = [set(event_names(table, column)) for table in kept]
+    return Roles(column, others, nuisance, ignored, by_run, stimuli)
+
+
+def _likelihood(is_kind: bool, values: set[str]) -> tuple[bool, bool, bool, int]:
+    """`trial_type` if it tells enough conditions apart; else the text that tells the most."""
+    names = [value for value in values if value.lower() not in NUISANCE | BASELINE]
+    enough = len(names) >= FEWEST_CONDITIONS
+    text = any(letter.isalpha() for name in names for letter in name)
+    return is_kind and enough, text and enough, is_kind, len(names)
+
+
+def _named(
+    tables: Sequence[Table], columns: Sequence[str], words: set[str]
+) -> dict[str, list[str]]:
+    found = {
+        name: sorted(
+            {v for table in tables for v in event_names(table, name) if v.lower() in words}
+        )
+        for name in columns
+    }
+    return {name: values for name, values in found.items() if values}
+
+
+def _without(table: Table, chosen: dict[str, list[str]]) -> Table:
+    for column, values in chosen.items():
+        table = table.where(~np.isin(event_names(table, column), values))
+    return table

@@ -1,0 +1,1 @@
+"""The files of a session: runs, events, confounds and sidecars."""

@@ -1,0 +1,83 @@
+"""The part of the study file that describes fMRI runs and their ROIs."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from rsaflow.sources.fmri.glm_settings import Glm
+from rsaflow.study.base import Distinct, Key, OneOrMore, Text
+from rsaflow.study.distance import Distance
+from rsaflow.study.mask import Mask
+
+Sizes = Annotated[list[Annotated[int, Field(ge=2)]], OneOrMore, Distinct, Field(max_length=100)]
+
+
+class Roi(Distance):
+    mask: Mask | None = None
+    """A binary NIfTI mask, or a `file` with a `threshold` or `labels`; by default, everywhere."""
+    sizes: Sizes = Field(default_factory=list)
+    """Numbers of voxels, each giving an RDM. With none, the whole mask is used, in all runs."""
+    hemisphere: Literal["both", "left", "right", "balanced"] = "both"
+    """Where the voxels may lie. `balanced` takes half from each side."""
+    contrast: tuple[Text, Text] | None = None
+    """Choose voxels by this difference of two localizer conditions, not by responsiveness."""
+    exclude: Annotated[list[Mask], OneOrMore] = Field(default_factory=list)
+    """Other ROIs of one size, or NIfTI masks, to take out of the mask first."""
+    two_sets: bool = False
+    """Also compare patterns across two independent halves of the runs."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.distance == "poisson_cv":
+            raise ValueError("`poisson_cv` is for spike counts. Use `distance: crossnobis`.")
+        if self.two_sets and self.distance != "correlation":
+            raise ValueError("`two_sets` needs `distance: correlation`.")
+        if not self.sizes and (self.contrast or self.hemisphere == "balanced"):
+            raise ValueError("`contrast` and `balanced` choose voxels, so they need `sizes`.")
+        if self.hemisphere == "balanced" and any(size % 2 for size in self.sizes):
+            raise ValueError("a size counts both hemispheres, so with `balanced` it must be even.")
+        if self.contrast and self.contrast[0] == self.contrast[1]:
+            raise ValueError("`contrast` needs two different conditions.")
+        return self
+
+    @property
+    def spares_runs(self) -> bool:
+        """Whether a third of the runs goes to choosing its voxels."""
+        return bool(self.sizes) and not self.contrast
+
+
+class Fmri(Glm):
+    runs: Text
+    """A table of subject, run, bold and events, and optionally session and motion."""
+    rois: dict[Key, Roi] = Field(default_factory=dict)
+    localizer: Text | None = None
+    """A table like `runs`, of separate localizer runs."""
+    localizer_column: Text = "trial_type"
+    """The column of their events files that names the condition."""
+    realign: bool = False
+    """Realign each session's runs first, and correct slice timing where a sidecar gives it."""
+    midline_mm: float = 0
+    """The world x coordinate between the hemispheres."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for name, roi in self.rois.items():
+            if roi.contrast and not self.localizer:
+                raise ValueError(
+                    f"ROI '{name}' has a `contrast`, which needs a `localizer` table. "
+                    "Choosing voxels by a contrast of the analysed runs would be circular."
+                )
+        if self.realign and (
+            unused := {"motion_format", "slice_time_reference"} & self.model_fields_set
+        ):
+            raise ValueError(f"`realign` decides `{min(unused)}` itself. Remove that key.")
+        return self
+
+    @property
+    def localizer_settings(self) -> Any:
+        """Events are set aside by the same names, or by the same values of that column."""
+        settings, column = self.settings, self.localizer_column
+        for key in ("nuisance_events", "ignored_events"):
+            chosen = settings[key]
+            settings[key] = {column: chosen.get(self.condition_column, []) + chosen.get(column, [])}
+        return settings | {"condition_column": column}

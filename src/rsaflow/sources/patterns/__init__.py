@@ -1,0 +1,1 @@
+"""Response patterns that were estimated elsewhere."""

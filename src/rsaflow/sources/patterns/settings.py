@@ -1,0 +1,38 @@
+"""The part of the study file that describes supplied patterns."""
+
+from typing import Literal, Self
+
+from pydantic import computed_field, model_validator
+
+from rsaflow.sources.supplied.settings import ReadySource
+from rsaflow.study.base import Text
+from rsaflow.study.distance import Distance
+from rsaflow.study.mask import Mask
+
+
+class Patterns(ReadySource, Distance):
+    run_from: Text | None = None
+    """The column, variable or descriptor that holds the runs, if it is not `run`."""
+    conditions_in: Literal["rows", "columns"] | None = None
+    """For an array: where its conditions are. Needed if in columns, or if it is square."""
+    mask: Mask | None = None
+    """For NIfTI images: the voxels to use."""
+    two_sets: bool = False
+    """Also compare patterns across odd and even runs or trials."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.two_sets and self.distance != "correlation":
+            raise ValueError("`two_sets` needs `distance: correlation`.")
+        return self
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def method(self) -> str:
+        """For the report, which sees the study as plain values."""
+        where = " within each run" if self.cross_validated else ""
+        return f"Any repeats were averaged{where}, and patterns compared by {self.distance_phrase}."
+
+    @property
+    def run_variable(self) -> str:
+        return self.run_from or ""

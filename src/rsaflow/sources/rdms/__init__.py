@@ -1,0 +1,1 @@
+"""RDMs that were computed elsewhere."""

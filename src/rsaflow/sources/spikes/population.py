@@ -1,0 +1,145 @@
+"""The conditions and units that have enough trials, and their mean rates."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from rsaflow.arrays import Bools, Floats, Ints, repeat_numbers
+from rsaflow.errors import InputError, listing
+from rsaflow.io.notes import UNEVEN, Note, exclusion, note
+from rsaflow.sources.spikes.readers.trials import Trials
+from rsaflow.sources.spikes.settings import Spikes
+
+# A condition is excluded if more than one unit in this many has too few trials of it.
+UNITS_PER_SHORTFALL = 10
+
+
+@dataclass(frozen=True)
+class Population:
+    trials: Trials
+    all_ids: Sequence[str]
+    conditions: Bools  # those analysed
+    units: Bools
+    entries: Ints  # of `trials`: the recorded ones of these conditions and units
+    notes: list[Note]
+
+    @cached_property
+    def ids(self) -> list[str]:
+        return [self.all_ids[index] for index in np.flatnonzero(self.conditions).tolist()]
+
+    @cached_property
+    def unit_names(self) -> list[str]:
+        return [self.trials.unit_names[index] for index in np.flatnonzero(self.units).tolist()]
+
+    @cached_property
+    def cells(self) -> Ints:
+        """Each entry's place in an array of (analysed conditions, analysed units)."""
+        rows = (np.cumsum(self.conditions) - 1)[self.trials.conditions[self.entries]]
+        return (
+            rows * self.units.sum() + (np.cumsum(self.units) - 1)[self.trials.units[self.entries]]
+        )
+
+    @cached_property
+    def halves(self) -> tuple[Ints, Ints]:
+        """The entries of each unit's odd and even trials of each condition."""
+        odd = repeat_numbers(self.cells) % 2 == 0
+        return self.entries[odd], self.entries[~odd]
+
+    def mean_rates(self, windows_ms: Floats, half: int | None = None) -> Iterator[Floats]:
+        """(conditions, units) spikes a second in each window; NaN where a half has no trial."""
+        entries = self.entries if half is None else self.halves[half]
+        cells = self.cells if half is None else self.cells[np.searchsorted(self.entries, entries)]
+        size, spikes = len(self.ids) * len(self.unit_names), self.trials.spikes
+        members = sparse.csr_array(
+            (np.ones(len(cells)), (cells, entries)), shape=(size, spikes.shape[0])
+        )
+        totals, repeats = members @ spikes, np.diff(members.indptr)
+        for weights in self.trials.weights(windows_ms).T:
+            means = totals @ weights / np.where(repeats > 0, repeats, np.nan)
+            yield means.reshape(len(self.ids), -1)
+
+
+def trial_counts(trials: Trials, conditions: int, entries: Ints) -> Ints:
+    """(conditions, units): how many of these entries there are."""
+    units = len(trials.unit_names)
+    cells = trials.conditions[entries].astype(np.intp) * units + trials.units[entries]
+    return np.bincount(cells, minlength=conditions * units).reshape(conditions, units)
+
+
+def population_of(trials: Trials, ids: Sequence[str], spec: Spikes) -> Population:
+    """Unequal trial counts make some conditions noisier, which a test can take for signal."""
+    found = analysable(trials, ids, spec.min_trials, spec.cross_validated)
+    repeats = np.bincount(found.cells).reshape(len(found.ids), -1)
+    if spec.equal_trials:
+        kept = _thinned(found.cells, repeats)
+        reason = f"{np.sum(~kept):,} of {len(kept):,} unit-trials, to make the numbers equal"
+        notes = [exclusion("trials", "equal_trials", reason)] * (not kept.all())
+        return replace(found, entries=found.entries[kept], notes=found.notes + notes)
+    means = repeats.mean(axis=1)
+    text = (
+        f"conditions have from {means.min():.1f} to {means.max():.1f} trials a unit. If that goes "
+        "with a category or model, its test is too liberal: set `equal_trials: true`"
+    )
+    notes = [note("trials", "unequal", text)] * bool(means.max() > UNEVEN * means.min())
+    return replace(found, notes=found.notes + notes)
+
+
+def _thinned(cells: Ints, repeats: Ints) -> Bools:
+    """Trials evenly spread from the first to the last, so that drift favours no condition."""
+    wanted = np.broadcast_to(repeats.min(axis=0), repeats.shape)
+    step = (np.maximum(repeats - 1, 1) / np.maximum(wanted - 1, 0.25)).ravel()[cells]
+    number = repeat_numbers(cells)
+    return np.round(np.round(number / step) * step) == number
+
+
+def analysable(
+    trials: Trials,
+    ids: Sequence[str],
+    min_trials: int = 1,
+    cross_validated: bool = False,
+    among: Ints | None = None,
+) -> Population:
+    """`among` limits the entries, and with them the units that count towards a shortfall."""
+    entries = np.flatnonzero(trials.recorded) if among is None else among
+    fewest = max(min_trials, 1 + cross_validated)
+    repeats = trial_counts(trials, len(ids), entries)
+    short = repeats < fewest
+    too_few = "no trial" if fewest == 1 else f"fewer than {fewest} trials"
+    if cross_validated and (trials.runs >= 0).any():
+        short |= _in_one_run(trials, entries, short.shape)
+        too_few += ", or only one run,"
+    # A unit that was never observed says nothing about any condition.
+    seen = repeats.any(axis=0)
+    shortfalls = short[:, seen].sum(axis=1)
+    conditions = shortfalls * UNITS_PER_SHORTFALL <= seen.sum()
+    units = seen & ~short[conditions].any(axis=0)
+    if conditions.sum() < 2 or units.sum() < 2:
+        raise InputError(
+            f"only {conditions.sum()} of {len(ids)} conditions and {units.sum()} of {len(units)} "
+            f"units are left without those that have {too_few} of a condition. Lower "
+            "`min_trials`, or check that the units saw the same conditions."
+        )
+    notes = [
+        exclusion(
+            "condition", ids[row], f"{shortfalls[row]} of {seen.sum()} units have {too_few} of it"
+        )
+        for row in np.flatnonzero(~conditions).tolist()
+    ]
+    for unit in np.flatnonzero(~units).tolist():
+        lacking = listing(np.array(ids)[short[:, unit] & conditions])
+        notes.append(exclusion("unit", trials.unit_names[unit], f"{too_few} of {lacking}"))
+    entries = entries[conditions[trials.conditions[entries]] & units[trials.units[entries]]]
+    return Population(trials, ids, conditions, units, entries, notes)
+
+
+def _in_one_run(trials: Trials, entries: Ints, shape: tuple[int, ...]) -> Bools:
+    cells, runs = (trials.conditions[entries], trials.units[entries]), trials.runs[entries]
+    any_run = np.full(shape, -1)
+    any_run[cells] = runs
+    alone = any_run >= 0
+    other = runs != any_run[cells]
+    alone[cells[0][other], cells[1][other]] = False
+    return alone

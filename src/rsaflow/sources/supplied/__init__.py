@@ -1,0 +1,1 @@
+"""What supplied patterns and supplied RDMs have in common."""

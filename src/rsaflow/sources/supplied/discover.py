@@ -1,0 +1,102 @@
+"""Labelled RDMs and patterns, among the files of a folder."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from rsaflow.discover.found import Found, candidates, quoted, written
+from rsaflow.errors import InputError
+from rsaflow.sources.patterns.reading import read_patterns
+from rsaflow.sources.patterns.settings import Patterns
+from rsaflow.sources.rdms.reading import completed, read_matrix
+from rsaflow.sources.rdms.settings import ReadyRdm
+
+SUFFIXES = (".tsv", ".csv", ".xlsx", ".npz", ".mat", ".h5", ".hdf5")
+LARGEST_BYTES = 50_000_000
+FEWEST_CONDITIONS = FEWEST_CHANNELS = 3
+# Such tables have ids and numbers too.
+DESCRIPTIONS = re.compile(r"conditions|stimuli|participants|trials|events", re.IGNORECASE)
+PLACEHOLDERS = {
+    r"(?<![a-z])(sub-|subject[-_]?(?=\d)|subj?_?(?=\d))[a-z0-9]+": r"\1{subject}",
+    r"(?<![a-z])(ses-|session[-_]?(?=\d))[a-z0-9]+": r"\1{session}",
+}
+
+
+@dataclass(frozen=True)
+class Content:
+    section: str
+    ids: list[str]
+    settings: tuple[str, ...] = ()
+
+
+def discover(folder: Path) -> list[Found]:
+    """A source for each file, or for each set of files that differ in subject and session."""
+    sets: dict[tuple[str, str], list[Content]] = {}
+    for path in candidates(folder, *SUFFIXES):
+        if content := _content(path):
+            sets.setdefault((content.section, _template(path, folder)), []).append(content)
+    found, keys = [], set[str]()
+    for (section, template), contents in sets.items():
+        key = next(key for key in _keys(template, section) if key.casefold() not in keys)
+        keys.add(key.casefold())
+        ids = list(dict.fromkeys(name for own in contents for name in own.ids))
+        settings = dict.fromkeys(line for own in contents for line in own.settings)
+        lines = [
+            f"{quoted(key)}:",
+            *(f"  {own}" for own in (f"file: {quoted(template)}", *settings)),
+        ]
+        kind = "RDMs" if section == "rdms" else "patterns"
+        files = f" ({len(contents)} files)" if len(contents) > 1 else ""
+        found.append(
+            Found(section, lines, ids, f"{kind} of {len(ids)} conditions in {template}{files}")
+        )
+    return found
+
+
+def _content(path: Path) -> Content | None:
+    if path.stat().st_size > LARGEST_BYTES or re.search("[{}]", str(path)):
+        return None
+    with suppress(InputError):
+        matrix, ids = read_matrix(ReadyRdm(file=str(path)), None)
+        matrix = completed(matrix)
+        diagonal, settings = np.nan_to_num(np.diag(matrix)), []
+        if diagonal.any() and np.allclose(diagonal, np.nanmax(matrix)):
+            settings.append("similarities: true  # its diagonal holds its highest value")
+        if not np.allclose(matrix, matrix.T, equal_nan=True):
+            settings.append("# asymmetric: true  # its triangles differ; this would average them")
+        return Content("rdms", ids, tuple(settings)) if len(ids) >= FEWEST_CONDITIONS else None
+    for axis in () if DESCRIPTIONS.search(path.name) else (None, "columns"):
+        with suppress(InputError):
+            rows = read_patterns(Patterns(file=str(path), conditions_in=axis))
+            ids, channels = list(dict.fromkeys(rows.conditions)), rows.values.shape[1]
+            # Only the user knows which axis of a square holds the conditions.
+            doubtful = axis is not None and channels == len(rows.values)
+            if len(ids) >= FEWEST_CONDITIONS and channels >= FEWEST_CHANNELS:
+                settings = [f"conditions_in: {axis}"] if axis else []
+                if doubtful:
+                    settings = [
+                        "# conditions_in: rows  # or columns: the array is square, so choose"
+                    ]
+                if len(set(rows.runs or ())) > 1:
+                    settings.append("# distance: crossnobis  # cross-validated over its runs")
+                return Content("patterns", ids, tuple(settings))
+    return None
+
+
+def _template(path: Path, folder: Path) -> str:
+    inner = path.relative_to(folder).as_posix()
+    for pattern, placeholder in PLACEHOLDERS.items():
+        inner = re.sub(pattern, placeholder, inner, flags=re.IGNORECASE)
+    return written(folder / inner)
+
+
+def _keys(template: str, section: str) -> Iterator[str]:
+    """Names for the source, from its file's."""
+    stem = re.sub(r"[a-zA-Z]*[-_]?\{\w+\}", "", Path(template).stem)
+    key = re.sub(r"[^\w-]+", "_", stem).strip("_-")[:50] or section
+    yield key
+    yield from (f"{key}_{number}" for number in range(2, 10**6))
