@@ -15,6 +15,8 @@ def about(where: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
+        if not where:
+            raise
         raise InputError(f"{where}: {error}") from None
 
 

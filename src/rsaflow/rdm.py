@@ -1,5 +1,6 @@
 """Representational dissimilarity matrices, labelled by condition id."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -24,9 +25,9 @@ class RDM:
 
     def __init__(self, matrix: ArrayLike, ids: Iterable[object]) -> None:
         names = _unique_ids(ids)
-        square = _checked(np.array(matrix, dtype=float), names)
-        square.flags.writeable = False
-        object.__setattr__(self, "matrix", square)
+        checked = _checked(np.array(matrix, dtype=float), names)
+        checked.flags.writeable = False
+        object.__setattr__(self, "matrix", checked)
         object.__setattr__(self, "ids", names)
 
     @classmethod
@@ -44,30 +45,38 @@ class RDM:
     @property
     def pairs(self) -> Floats:
         """The upper triangle, row by row, as `scipy.spatial.distance.pdist` orders it."""
-        return self.matrix[np.triu_indices(len(self), 1)]
+        return upper(self.matrix)
 
     def select(self, ids: Iterable[object]) -> "RDM":
         """The RDM of these conditions, in this order."""
         names = tuple(map(str, ids))
         if names == self.ids:
             return self
-        position = {name: index for index, name in enumerate(self.ids)}
-        if absent := [name for name in names if name not in position]:
+        known = set(self.ids)
+        if absent := [name for name in names if name not in known]:
             raise InputError(f"the RDM has no condition {listing(absent)}.")
-        order = [position[name] for name in names]
-        return RDM(self.matrix[np.ix_(order, order)], names)
+        return RDM(reordered(self.matrix, self.ids, names), names)
+
+    def pairs_over(self, ids: Sequence[str]) -> Floats:
+        """The pairs of these conditions, with NaN for those that the RDM lacks."""
+        return upper(reordered(self.matrix, self.ids, ids))
 
 
 def in_common(*rdms: RDM) -> list[RDM]:
     """The RDMs cut to the conditions that all have, in the first one's order."""
-    shared = set.intersection(*(set(rdm.ids) for rdm in rdms))
-    ids = [name for name in rdms[0].ids if name in shared]
+    ids = shared_ids(*(rdm.ids for rdm in rdms))
+    return [rdm.select(ids) for rdm in rdms]
+
+
+def shared_ids(first: Sequence[str], *others: Sequence[str]) -> list[str]:
+    shared = set(first).intersection(*others)
+    ids = [name for name in first if name in shared]
     if len(ids) < 3:
         raise InputError(
             f"the RDMs share {len(ids)} conditions, and a comparison needs 3. "
             "Check that they use the same ids."
         )
-    return [rdm.select(ids) for rdm in rdms]
+    return ids
 
 
 def pattern_dissimilarities(
@@ -106,22 +115,26 @@ def scale_to_unit(patterns: Floats, centre: bool) -> Bools:
     return flat[..., 0]
 
 
-def mean_matrix(
-    matrices: Iterable[tuple[Floats, Sequence[str]]], ids: Sequence[str]
-) -> tuple[Floats, list[str]]:
-    """The mean of labelled square matrices in the order of `ids`, and the ids that any had.
+def upper(matrices: Floats) -> Floats:
+    """(..., conditions, conditions) as (..., pairs), ordered as `RDM.pairs`."""
+    return matrices[..., ~np.tri(matrices.shape[-1], dtype=bool)]
 
-    Each pair is averaged over the matrices that have it.
-    """
+
+def square(pairs: Floats) -> Floats:
+    """(..., pairs) as symmetric (..., conditions, conditions) with a zero diagonal."""
+    size = (1 + math.isqrt(1 + 8 * pairs.shape[-1])) // 2
+    matrices = np.zeros((*pairs.shape[:-1], size, size))
+    matrices[..., ~np.tri(size, dtype=bool)] = pairs
+    return matrices + matrices.mT
+
+
+def reordered(matrices: Floats, ids: Sequence[str], wanted: Sequence[str]) -> Floats:
+    """Square matrices of `ids` over the `wanted` ones, with NaN for those that they lack."""
+    if tuple(ids) == tuple(wanted):
+        return matrices
     position = {name: index for index, name in enumerate(ids)}
-    total, count = np.zeros((2, len(ids), len(ids)))
-    for matrix, own in matrices:
-        order = [position[name] for name in own]
-        total[np.ix_(order, order)] += np.nan_to_num(matrix)
-        count[np.ix_(order, order)] += ~np.isnan(matrix)
-    seen = np.flatnonzero(count.any(axis=0))
-    with np.errstate(invalid="ignore"):
-        return (total / count)[np.ix_(seen, seen)], [ids[index] for index in seen.tolist()]
+    order = np.array([position.get(name, -1) for name in wanted], dtype=np.intp)
+    return np.where((order[:, None] < 0) | (order < 0), np.nan, matrices[..., order[:, None], order])
 
 
 def _unique_ids(ids: Iterable[object]) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from rsaflow.arrays import Floats, Ints
 from rsaflow.distances.matrix import fold_factors, mean_factors
-from rsaflow.distances.observations import Observations, group_means
+from rsaflow.distances.observations import Observations
 from rsaflow.distances.products import difference_products, products_across_folds
 from rsaflow.rdm import from_cosines, scale_to_unit
 from rsaflow.study.distance import ANGULAR, CROSS_VALIDATED, DistanceName, NoiseName
@@ -28,7 +28,7 @@ def distances_in_sets(data: Observations, distance: DistanceName, noise: NoiseNa
         return squares.reshape(len(squares), -1).take(upper, axis=1, mode="clip")
 
     if distance in ANGULAR:
-        means = _gatherer(group_means(values, data.condition_numbers, size))
+        means = _gatherer(data.means)
 
         def angles(sets: Ints) -> Floats:
             units = means(sets)
@@ -54,7 +54,7 @@ def distances_in_sets(data: Observations, distance: DistanceName, noise: NoiseNa
     left, right = factors(values, data.residuals)
     if left is right:
         both = _gatherer(left)
-        return lambda sets: products(own := both(sets), own)
+        return lambda sets: products(gathered := both(sets), gathered)
     lefts, rights = _gatherer(left), _gatherer(right)
     return lambda sets: products(lefts(sets), rights(sets))
 

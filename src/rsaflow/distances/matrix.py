@@ -1,5 +1,7 @@
 """The distance between each pair of conditions, scaled as in rsatoolbox."""
 
+from collections.abc import Iterable, Sequence
+
 import numpy as np
 
 from rsaflow.arrays import Floats
@@ -11,7 +13,7 @@ from rsaflow.distances.noise import (
 )
 from rsaflow.distances.observations import Observations, group_means
 from rsaflow.distances.products import difference_products, products_across_folds
-from rsaflow.errors import InputError
+from rsaflow.errors import InputError, about
 from rsaflow.rdm import pattern_dissimilarities
 from rsaflow.study.distance import ANGULAR, CROSS_VALIDATED, DistanceName, NoiseName, noise_for
 
@@ -20,7 +22,7 @@ PRIOR_WEIGHT = 0.1
 
 
 def distance_matrix(
-    observations: Observations,
+    observations: Observations | Sequence[Observations],
     distance: DistanceName = "correlation",
     noise: NoiseName | None = None,
 ) -> Floats:
@@ -28,26 +30,63 @@ def distance_matrix(
 
     All but correlation and cosine are squared distances per channel. Cross-validated ones
     average 0 between conditions that do not differ, so some are negative; and they are NaN for
-    two conditions that share fewer than two folds.
+    two conditions that share fewer than two folds. Squared distances also take several
+    `Observations` of the same ids, from channels that were recorded apart.
     """
     noise = noise_for(distance, noise)
-    data = observations
+    ensembles = [observations] if isinstance(observations, Observations) else observations
+    if distance in ANGULAR:
+        (data,) = map(_complete, ensembles)
+        return pattern_dissimilarities([data.means], data.ids, centre=distance == "correlation")
+    matrix = pooled_distances(ensembles, distance, noise)
+    if distance in CROSS_VALIDATED or noise != "none":
+        require_distances(matrix)
+    return matrix
+
+
+def pooled_distances(
+    ensembles: Iterable[Observations], distance: DistanceName, noise: NoiseName
+) -> Floats:
+    """Each squared distance is a mean over channels, and noise covaries inside an ensemble only."""
+    total, channels = np.zeros(()), 0
+    for ensemble in ensembles:
+        with about(ensemble.label):
+            data = _complete(ensemble)
+            values = np.asarray(data.patterns, dtype=float)
+            if distance in CROSS_VALIDATED:
+                factors = fold_factors(data, values, data.residuals, distance, noise)
+                matrix = products_across_folds(*factors, data.present)
+            else:
+                matrix = difference_products(*mean_factors(data, values, data.residuals, noise))
+                matrix.clip(0, out=matrix)
+        channels += values.shape[-1]
+        if total.ndim:
+            total += (matrix - total) * (values.shape[-1] / channels)
+        else:
+            total = matrix
+    np.einsum("...ii->...i", total)[:] = 0
+    return total
+
+
+def require_distances(matrices: Floats) -> None:
+    """Refuse what repeats give if they cannot be cross-validated, or hold no noise."""
+    if np.isnan(matrices).sum() == matrices.size - matrices.size // matrices.shape[-1]:
+        raise InputError(
+            "no two conditions share two runs in all channels, so nothing can be cross-validated. "
+            "Take the runs from a column whose every value holds several conditions."
+        )
+    if not (np.abs(matrices) > 0).any():
+        raise InputError(
+            "every distance is 0: the channels are silent, or the repeats of each condition are "
+            "identical, so there is no noise to divide by. Check the data, or use "
+            "`distance: euclidean`."
+        )
+
+
+def _complete(data: Observations) -> Observations:
     if not data.complete.any():
         raise InputError(f"none of the {data.complete.size} channels has a value in every pattern.")
-    if not data.complete.all():
-        data = data.of_channels(data.complete)
-    values = np.asarray(data.patterns, dtype=float)
-    if distance in CROSS_VALIDATED:
-        factors = fold_factors(data, values, data.residuals, distance, noise)
-        matrix = products_across_folds(*factors, data.present)
-    elif distance in ANGULAR:
-        means = group_means(values, data.condition_numbers, len(data.ids))
-        return pattern_dissimilarities([means], data.ids, centre=distance == "correlation")
-    else:
-        matrix = difference_products(*mean_factors(data, values, data.residuals, noise))
-        matrix.clip(0, out=matrix)
-    np.fill_diagonal(matrix, 0)
-    return matrix
+    return data if data.complete.all() else data.of_channels(data.complete)
 
 
 def mean_factors(

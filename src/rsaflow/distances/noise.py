@@ -23,6 +23,15 @@ class Residuals:
     dof: float
 
 
+def white_noise_rdm(covariance: Floats, squared: bool) -> Floats:
+    """The squared distances, or the 1 − r, of pure noise with this covariance of conditions."""
+    variances = np.diag(covariance)
+    if squared:
+        return variances[:, None] + variances - 2 * covariance
+    correlations = covariance / np.sqrt(np.outer(variances, variances))
+    return (1 - correlations) * (1 - np.eye(len(variances)))
+
+
 def residuals_of_repeats(values: Floats, conditions: Ints) -> Residuals:
     """What is left of each pattern after its condition's mean."""
     repeats = np.bincount(conditions)
@@ -45,11 +54,6 @@ def inverse_variances(residuals: Residuals, noise: NoiseName) -> Floats:
         )
     rows = residuals.rows
     variance = np.einsum("...ij,...ij->...j", rows, rows, dtype=float)[..., None, :] / residuals.dof
-    if not variance.any():
-        raise InputError(
-            "the repeats of each condition are identical, so there is no noise to divide by. "
-            "Use `distance: euclidean`."
-        )
     return np.divide(1, variance, out=np.zeros_like(variance), where=variance > 0)
 
 

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from rsaflow.arrays import Bools, Floats, Ints, codes
+from rsaflow.arrays import Bools, Floats, Ints, codes, ranks, repeat_numbers
 from rsaflow.errors import InputError, listing
 
 
@@ -16,7 +16,10 @@ class Observations:
     """Any number of patterns of each condition, in any order. Folds may be unbalanced."""
 
     patterns: Floats
-    """(observations, channels). A channel with a NaN is dropped for all conditions."""
+    """(observations, channels). A channel with a NaN is dropped for all conditions.
+
+    Squared distances also take leading axes, such as windows of time.
+    """
     ids: Sequence[str]
     """The conditions, in the order of the result."""
     conditions: Sequence[str]
@@ -27,11 +30,15 @@ class Observations:
     """(volumes, channels), from the fits that gave the patterns, one after the other."""
     dof: float | None = None
     """The residuals' degrees of freedom, summed over the fits."""
+    covariance: Floats | None = None
+    """(conditions, conditions): of their mean patterns' noise, where a design gives it."""
+    label: str = ""
+    """What messages call these channels, if a source has several sets of them."""
 
     def __post_init__(self) -> None:
         shape = self.patterns.shape
         for labels in (self.conditions, self.folds):
-            if labels is not None and (len(shape) != 2 or len(labels) != shape[0]):
+            if labels is not None and shape[-2:-1] != (len(labels),):
                 raise InputError(
                     f"{len(labels)} labels need patterns of shape ({len(labels)}, channels), "
                     f"not {shape}."
@@ -74,8 +81,8 @@ class Observations:
     @cached_property
     def complete(self) -> Bools:
         """The channels without a NaN, which are those that distances use."""
-        complete = np.ones(self.patterns.shape[1], dtype=bool)
-        for values in (self.patterns, self.residuals):
+        complete = np.ones(self.patterns.shape[-1], dtype=bool)
+        for values in (self.patterns.reshape(-1, len(complete)), self.residuals):
             if values is not None:
                 # A sum is finite only if all its terms are, and takes no copy of a whole brain.
                 with np.errstate(invalid="ignore"):
@@ -89,7 +96,26 @@ class Observations:
 
     def of_channels(self, channels: Ints | Bools) -> Self:
         residuals = None if self.residuals is None else self.residuals[:, channels]
-        return replace(self, patterns=self.patterns[:, channels], residuals=residuals)
+        return replace(self, patterns=self.patterns[..., channels], residuals=residuals)
+
+    @property
+    def means(self) -> Floats:
+        """(conditions, channels)."""
+        return group_means(np.asarray(self.patterns, float), self.condition_numbers, len(self.ids))
+
+    def half(self, number: int) -> "Observations | None":
+        """The odd (0) or even (1) runs; within a single run, the odd or even repeats."""
+        runs = [str(run) for run in self.folds or ()]
+        turns = ranks(runs) if len(set(runs)) > 1 else repeat_numbers(self.condition_numbers)
+        if not turns.any():  # the first half would only be the whole again
+            return None
+        rows = np.flatnonzero(turns % 2 == number).tolist()
+        return Observations(
+            self.patterns[np.ix_(rows, self.complete)],
+            [self.ids[index] for index in np.unique(self.condition_numbers[rows]).tolist()],
+            [self.conditions[row] for row in rows],
+            None if self.folds is None else [self.folds[row] for row in rows],
+        )
 
 
 def group_means(values: Floats, groups: Ints, count: int) -> Floats:

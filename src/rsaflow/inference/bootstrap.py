@@ -8,7 +8,7 @@ from scipy.special import stdtr
 
 from rsaflow.arrays import Floats, Ints, codes
 from rsaflow.inference.correlation import correlation, moments, standardised
-from rsaflow.inference.relatedness import Matrices, subset_pairs
+from rsaflow.inference.permutation import counted_pairs
 from rsaflow.rdm import RDM, in_common
 
 DRAWS_AT_ONCE = 500
@@ -80,7 +80,7 @@ def bootstrap(
     values = np.concatenate(blocks)
     usable = np.isfinite(values)
     estimate = float(_evaluate(statistic, np.ones((1, len(layers))), units)[0])
-    fewest = min((len(own) for own in members if len(own) > 1), default=1)
+    fewest = min((len(layer) for layer in members if len(layer) > 1), default=1)
     return Bootstrap(estimate, values[usable], int(np.sum(~usable)), fewest)
 
 
@@ -91,11 +91,11 @@ def bootstrap_relatedness(a: RDM, b: RDM, draws: int = 10_000, seed: int = 0) ->
 
 
 def bootstrap_subset(
-    matrices: Matrices, between: Ints | None, draws: int, seed: int, twins: Ints | None = None
+    matrices: Sequence[tuple[Floats, Floats]], between: Ints | None, draws: int, seed: int, twins: Ints | None = None
 ) -> Bootstrap:
-    """The statistic of `subset_relatedness`, stratified by the categories in `between`."""
+    """The couples' mean r; with codes in `between`, of the pairs across them, and stratified."""
     size = len(matrices[0][0])
-    pairs = subset_pairs(size, between)
+    pairs = counted_pairs(size, between)
     terms = [
         moments(standardised(a, pairs), standardised(b, pairs), np.multiply) * pairs
         for a, b in matrices
@@ -103,7 +103,7 @@ def bootstrap_subset(
 
     def mean_r(pair_sum: PairSum) -> Floats:
         return np.mean(
-            [correlation(np.array([pair_sum(term) for term in own])) for own in terms], axis=0
+            [correlation(np.array([pair_sum(term) for term in six])) for six in terms], axis=0
         )
 
     return bootstrap(
@@ -114,7 +114,7 @@ def bootstrap_subset(
 def draw_counts(
     members: Sequence[Ints], units: int, draws: int, rng: np.random.Generator
 ) -> Floats:
-    drawn = np.hstack([own[rng.integers(len(own), size=(draws, len(own)))] for own in members])
+    drawn = np.hstack([pool[rng.integers(len(pool), size=(draws, len(pool)))] for pool in members])
     drawn += units * np.arange(draws)[:, None]
     return np.bincount(drawn.ravel(), minlength=draws * units).reshape(draws, units).astype(float)
 

@@ -35,7 +35,7 @@ class Scorer:
         self.comparator = comparator
         self.given = checked_given(comparator, given, self.models.shape[1])
         missing = np.isnan(self.models) | np.isnan(self.given).any(axis=0)
-        self._groups = [(own, self._prepare(own, kept)) for own, kept in _by_gaps(missing)]
+        self._groups = [(alike, self._prepare(alike, kept)) for alike, kept in _by_gaps(missing)]
 
     def __call__(self, rdms: ArrayLike) -> Floats:
         rows = np.atleast_2d(rdms)
@@ -206,8 +206,8 @@ def _without_effects(values: Floats, first: Ints, second: Ints, effects: Floats)
     """The residuals of a ridge fit of one effect per condition, and then its penalties."""
     pairs = values.shape[1]
     vectors = np.empty((len(values), pairs + effects.shape[1]))
-    for row, own in enumerate(effects):
+    for row, effect in enumerate(effects):
         for pair in range(pairs):
-            vectors[row, pair] = values[row, pair] - own[first[pair]] - own[second[pair]]
-        vectors[row, pairs:] = np.sqrt(2) * own
+            vectors[row, pair] = values[row, pair] - effect[first[pair]] - effect[second[pair]]
+        vectors[row, pairs:] = np.sqrt(2) * effect
     return vectors

@@ -19,10 +19,9 @@ def holm(p: ArrayLike) -> Floats:
 
 def benjamini_hochberg(p: ArrayLike) -> Floats:
     """p values adjusted for the false discovery rate. NaN stays NaN, and is no test."""
-    values = np.asarray(p, dtype=float)
-    order = np.argsort(values, kind="stable")[: np.sum(~np.isnan(values))][::-1]
-    adjusted = np.full(values.shape, np.nan)
-    adjusted[order] = np.minimum.accumulate(
-        values[order] * len(order) / np.arange(len(order), 0, -1)
-    )
+    from scipy.stats import false_discovery_control  # slow to import
+
+    adjusted = np.array(p, dtype=float)
+    tested = ~np.isnan(adjusted)
+    adjusted[tested] = false_discovery_control(adjusted[tested])
     return adjusted

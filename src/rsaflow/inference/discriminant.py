@@ -6,6 +6,7 @@ import numpy as np
 
 from rsaflow.arrays import Floats
 from rsaflow.inference.categories import Categories
+from rsaflow.inference.maximum import maximum_test
 
 LABELLINGS_AT_ONCE = 250
 
@@ -36,7 +37,8 @@ def discriminant(
         projections = projector.project(first[[moves.observed]])[0]
     observed = float(t[moves.observed])
     # With negative distances, half the labellings have no direction between their centroids.
-    p = np.nan if np.isnan(observed) else moves.p_value(np.where(np.isnan(t), -np.inf, t))
+    null = np.where(np.isnan(t), np.nan if np.isnan(observed) else -np.inf, t)
+    (p,) = maximum_test([null[:, None]], moves.observed).p.tolist()
     return Discriminant(projections, observed, p, moves.count, moves.exact)
 
 
@@ -53,7 +55,7 @@ class _Projector:
         to_first = first @ self.matrix
         out_first = to_first if self.twins is None else first @ self.outside
         to_second, out_second = self.to_all - to_first, self.to_outside - out_first
-        sizes = [own.sum(axis=1, keepdims=True) - self._in_group(own) for own in (first, second)]
+        sizes = [side.sum(axis=1, keepdims=True) - self._in_group(side) for side in (first, second)]
 
         def pair_sum(a: Floats, b: Floats, to_b: Floats, out_a: Floats) -> Floats:
             """Over the pairs of sets a and b that touch no member of each condition's group."""
@@ -76,8 +78,8 @@ def _student(values: Floats, first: Floats) -> Floats:
     count = values.shape[1]
     sizes = first.sum(axis=1), count - first.sum(axis=1)
     means = [
-        np.einsum("ij,ij->i", values, own) / size
-        for own, size in zip((first, 1 - first), sizes, strict=True)
+        np.einsum("ij,ij->i", values, side) / size
+        for side, size in zip((first, 1 - first), sizes, strict=True)
     ]
     residuals = values - np.where(first > 0, means[0][:, None], means[1][:, None])
     variance = np.einsum("ij,ij->i", residuals, residuals) / (count - 2)

@@ -65,7 +65,7 @@ class Design:
 
     def pair_counts(self, counts: Floats, block: slice = slice(None)) -> Floats:
         """How often each kept pair occurs, for (units, …) counts."""
-        first, second = (own[block] for own in self.pair_units)
+        first, second = (ends[block] for ends in self.pair_units)
         weights = counts[first] * counts[second]
         inner = np.flatnonzero(first == second)
         weights[inner] = counts[first[inner]]
@@ -82,8 +82,8 @@ def _by_sums(design: Design, rows: Floats, left: Ints, right: Ints) -> Scoring:
         sums = np.zeros((1 + 2 * len(values) + len(left), len(counts)))
         for start in range(0, values.shape[1], PAIRS_AT_ONCE):
             block = slice(start, start + PAIRS_AT_ONCE)
-            own = values[:, block]
-            terms = np.vstack([np.ones(own.shape[1]), own, own * own, own[left] * own[right]])
+            chunk = values[:, block]
+            terms = np.vstack([np.ones(chunk.shape[1]), chunk, chunk**2, chunk[left] * chunk[right]])
             sums += terms @ design.pair_counts(by_unit, block)
         means, squares, products = np.split(sums[1:] / sums[0], [len(values), 2 * len(values)])
         if design.comparator == "pearson":
@@ -152,7 +152,7 @@ def _cosines(vectors: Floats, left: Ints, right: Ints) -> Floats:
 
 
 def _one_by_one(score: Callable[[Floats], Floats]) -> Scoring:
-    return lambda counts: np.array([score(own) for own in counts])
+    return lambda counts: np.array([score(draw) for draw in counts])
 
 
 METHODS = {

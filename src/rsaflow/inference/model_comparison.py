@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import get_args
 
 import numpy as np
@@ -12,13 +11,11 @@ from rsaflow.arrays import Floats, Ints, codes
 from rsaflow.errors import InputError, listing
 from rsaflow.inference.ceiling import poolable
 from rsaflow.inference.comparators import FEWEST_PAIRS, checked_given
-from rsaflow.inference.design_bias import favoured_models
 from rsaflow.inference.drawn_scores import Design
 from rsaflow.inference.generalisation import Estimate, Samples, condition_counts
 from rsaflow.inference.weighting import WeightedModel
 from rsaflow.rdm import RDM, in_common
-from rsaflow.study.comparators import UNCENTRED, Comparator
-from rsaflow.study.model_comparison import Generalisation
+from rsaflow.study.comparators import UNCENTRED, Comparator, Generalisation
 
 FEWEST_UNITS = 6
 
@@ -30,9 +27,8 @@ class Evaluation:
     models: list[str]  # the fixed ones, then the weighted
     samples: Samples  # columns: the models, the ceiling's two bounds, each model's chance level
     shares: dict[str, Floats]  # each weighted model's weights, fitted to all the data
-    conditions: int
+    ids: list[str]  # the conditions that all RDMs have
     pairs: int
-    favoured: set[str]  # the models that the design alone favours, whose p values do not hold
 
     def subject_scores(self, model: str) -> Floats:
         return self.samples.scores[:, self.models.index(model)]
@@ -74,21 +70,20 @@ def compare_models(
     weighted: Mapping[str, Mapping[str, RDM]] | None = None,
     twins: Mapping[str, Hashable] | None = None,
     keep_twin_pairs: bool = False,
-    imprints: Sequence[RDM] = (),
     draws: int = 2000,
     seed: int = 0,
 ) -> Evaluation:
     """Score models against one RDM a subject, on the pairs that all RDMs have, joined by id.
 
     `weighted` gives the components of each weighted model, and `twins` the group of each id that
-    has one. `imprints` has for each subject the RDM that its design would give pure noise.
+    has one.
     """
     weighted = weighted or {}
     _check_request(len(subjects), [*models, *weighted], generalise)
     sets = [subjects, models, *weighted.values()]
-    rdms = in_common(*(rdm for own in sets for rdm in own.values()), *given)
+    rdms = in_common(*(rdm for named in sets for rdm in named.values()), *given)
     rows, units, ids = _on_common_pairs(rdms, twins or {}, keep_twin_pairs)
-    *parts, removed = np.split(rows, np.cumsum([len(own) for own in sets]))
+    *parts, removed = np.split(rows, np.cumsum([len(named) for named in sets]))
     kept = ~np.isnan(rows[0])
     design = Design(comparator, checked_given(comparator, removed, len(kept)), kept, units)
     _check_design(design, generalise != "subjects" or bool(weighted))
@@ -96,7 +91,7 @@ def compare_models(
         _check_rows(list(names), part, design, twins_left_out=bool(twins) and not keep_twin_pairs)
 
     data, fixed, *components = parts
-    fitted = [WeightedModel(own, data, design, seed) for own in components]
+    fitted = [WeightedModel(summed, data, design, seed) for summed in components]
     study = _Study(design, data, poolable(data, design), fixed, fitted)
     everyone = np.arange(len(data))
     without_each = drawn = None
@@ -109,14 +104,8 @@ def compare_models(
         drawn[..., _flat_without_one(fixed, design)] = np.nan
     columns = range(len(fixed), len(fixed) + len(fitted))
     samples = Samples(study.scores(everyone)[0], without_each, drawn, design.unit_count, columns)
-    shares = {name: own.shares for name, own in zip(weighted, fitted, strict=True)}
-    favoured = set()
-    if imprints:
-        noise = np.array([own.select(ids).pairs for own in imprints])
-        flags = iter(favoured_models(noise, np.vstack(parts[1:]), comparator, design.given, seed))
-        favoured = {name for name in models if next(flags)}
-        favoured |= {name for name, own in weighted.items() if sum(islice(flags, len(own)))}
-    return Evaluation([*models, *weighted], samples, shares, len(units), int(kept.sum()), favoured)
+    shares = {name: model.shares for name, model in zip(weighted, fitted, strict=True)}
+    return Evaluation([*models, *weighted], samples, shares, ids, int(kept.sum()))
 
 
 @dataclass(frozen=True)
@@ -132,11 +121,11 @@ class _Study:
         size, pool = len(subjects), self.poolable[subjects]
         total = pool.sum(axis=0, keepdims=True)
         # A column has one RDM for all subjects, or one for each.
-        columns = [*self.fixed[:, None], *(own.predictions(subjects) for own in self.fitted)]
+        columns = [*self.fixed[:, None], *(model.predictions(subjects) for model in self.fitted)]
         columns += [total - pool, total]
         rows = np.vstack([self.data[subjects], np.ones_like(total), *columns])
         starts = size + 1 + np.cumsum([0, *map(len, columns[:-1])])
-        right = starts + np.outer(np.arange(size), [len(own) > 1 for own in columns])
+        right = starts + np.outer(np.arange(size), [len(column) > 1 for column in columns])
         left = np.broadcast_to(np.arange(size)[:, None], right.shape)
         if uncentred := self.design.comparator in UNCENTRED:
             # Shuffled labels leave of a model only its likeness to the RDM of equal distances.

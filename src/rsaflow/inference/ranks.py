@@ -80,10 +80,10 @@ def _concordance(order: Ints, values: Floats, levels: Ints, weights: Floats) -> 
     passed: their weight below each level less their weight above it.
     """
     result = np.zeros((len(order), len(levels)))
-    depths = [int(np.ceil(np.log2(own.max() + 1) / BITS)) for own in levels]
+    depths = [int(np.ceil(np.log2(other.max() + 1) / BITS)) for other in levels]
     for row in range(len(order)):
         used = np.flatnonzero(weights[order[row]])
-        places, own_values = order[row][used], values[row][used]
+        places, rising = order[row][used], values[row][used]
         counts = weights[places].astype(np.int32)
         for other, depth in enumerate(depths):
             leaves = levels[other][places]
@@ -94,14 +94,14 @@ def _concordance(order: Ints, values: Floats, levels: Ints, weights: Floats) -> 
                 for tier in range(depth):
                     balance += tree[tier, np.uint64(leaves[end] >> BITS * tier)]
                 total += balance * counts[end]
-                if end + 1 == len(places) or own_values[end + 1] != own_values[end]:
+                if end + 1 == len(places) or rising[end + 1] != rising[end]:
                     for place in range(start, end + 1):
                         count = counts[place]
                         for tier in range(depth):
                             node = leaves[place] >> BITS * tier
-                            first, own = np.uint64(node & -BRANCHES), node & BRANCHES - 1
+                            first, twig = np.uint64(node & -BRANCHES), node & BRANCHES - 1
                             for branch in range(BRANCHES):
-                                sign = (branch > own) - (branch < own)
+                                sign = (branch > twig) - (branch < twig)
                                 tree[tier, first + np.uint64(branch)] += count * sign
                     start = end + 1
             result[row, other] = total

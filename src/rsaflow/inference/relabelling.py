@@ -35,10 +35,6 @@ class Relabellings:
         """(rows, columns, …) values as (count, …)."""
         return grid.reshape(-1, *grid.shape[2:])[: self.count]
 
-    def p_value(self, values: Floats) -> float:
-        """The share of cells at least as high as the observed one. Undefined ones count."""
-        return float(np.mean(~(values < values[self.observed] - TIE)))
-
 
 def relabellings(
     strata: Ints,
@@ -79,8 +75,8 @@ def group_relabellings(strata: Ints, groups: Ints, permutations: int, seed: int)
     """Orders that move whole groups, among those that hold the same numbers of each stratum."""
     by_group = np.lexsort((strata, groups))
     members = np.split(by_group, np.flatnonzero(np.diff(groups[by_group])) + 1)
-    moves = relabellings(codes(tuple(strata[own]) for own in members), permutations, seed)
-    sizes = np.array([len(own) for own in members])
+    moves = relabellings(codes(tuple(strata[held]) for held in members), permutations, seed)
+    sizes = np.array([len(held) for held in members])
     starts = np.cumsum(sizes) - sizes
     places = np.argsort(by_group)
     group = np.repeat(np.arange(len(members)), sizes)[places]
@@ -117,11 +113,11 @@ def _list_orders(items: Ints, kinds: Ints) -> list[Ints]:
     """One order of the items for each distinct sequence of their kinds."""
     orders = [np.full(len(items), -1)]
     for kind in np.unique(kinds):
-        own = items[kinds == kind]
+        alike = items[kinds == kind]
         extended = []
         for order in orders:
-            for places in combinations(np.flatnonzero(order < 0), len(own)):
+            for places in combinations(np.flatnonzero(order < 0), len(alike)):
                 extended.append(order.copy())
-                extended[-1][list(places)] = own
+                extended[-1][list(places)] = alike
         orders = extended
     return orders

@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from rsaflow.arrays import Floats
 from rsaflow.errors import InputError
-from rsaflow.inference.relabelling import TIE
+from rsaflow.inference.maximum import maximum_test
 
 SUMS_AT_ONCE = 2**21
 
@@ -45,23 +45,16 @@ def sign_flip_test(
     else:
         signs = np.random.default_rng(seed).choice([-1.0, 1.0], (permutations + 1, subjects))
         signs[0] = 1
-    tested = np.flatnonzero(np.isfinite(scores).all(axis=0))
+    scores = np.where(np.isfinite(scores), scores, np.nan)
     # Flips keep the sum of squares, so t rises with the sum of the scaled values.
-    units = scores[:, tested]
-    units /= np.maximum(np.linalg.norm(units, axis=0), np.finfo(float).tiny)
-    mean, t, p, p_family, observed = np.full((5, scores.shape[1]), np.nan)
-    maxima = np.full(len(signs), -np.inf)
+    units = scores / np.maximum(np.linalg.norm(scores, axis=0), np.finfo(float).tiny)
+    tested = np.flatnonzero(~np.isnan(units[0]))
     step = max(1, SUMS_AT_ONCE // len(signs))
-    for start in tqdm(range(0, len(tested), step), "Sign flips", delay=3, leave=False):
-        block = slice(start, start + step)
-        sums = signs @ units[:, block]
-        sums = np.abs(sums) if two_sided else sums
-        observed[tested[block]] = sums[0]
-        p[tested[block]] = np.count_nonzero(sums >= sums[0] - TIE, axis=0) / len(signs)
-        np.maximum(maxima, sums.max(axis=1), out=maxima)
-    lower = np.searchsorted(np.sort(maxima), observed[tested] - TIE)
-    p_family[tested] = (len(signs) - lower) / len(signs)
-    mean[tested] = scores[:, tested].mean(axis=0)
+    starts = tqdm(range(0, max(len(tested), 1), step), "Sign flips", delay=3, leave=False)
+    sums = (signs @ units[:, tested[start : start + step]] for start in starts)
+    test = maximum_test(map(np.abs, sums) if two_sided else sums, 0)
+    p, p_family = np.full((2, scores.shape[1]), np.nan)
+    p[tested], p_family[tested] = test.p, test.p_corrected
     with np.errstate(invalid="ignore", divide="ignore"):
-        t[tested] = units.mean(axis=0) / units.std(axis=0, ddof=1) * np.sqrt(subjects)
-    return SignFlips(mean, t, p, p_family, len(signs), exact)
+        t = units.mean(axis=0) / units.std(axis=0, ddof=1) * np.sqrt(subjects)
+    return SignFlips(scores.mean(axis=0), t, p, p_family, len(signs), exact)

@@ -8,7 +8,8 @@ from scipy.special import stdtrit
 
 from rsaflow.arrays import Floats
 from rsaflow.inference.correlation import correlation, moments, standardised
-from rsaflow.inference.relabelling import TIE, relabellings
+from rsaflow.inference.maximum import maximum_test
+from rsaflow.inference.relabelling import relabellings
 
 
 @dataclass(frozen=True)
@@ -46,15 +47,12 @@ def row_test(
         x, y = first[moves.left[:, [row]], moves.left], second[moves.right[:, [row]], moves.right]
         grid[:, :, row] = correlation(moments(x, y, lambda x, y: x @ y.T))
     values = moves.cells(grid)
-    r, maxima = values[moves.observed], np.sort(np.fmax.reduce(values, axis=1, initial=-1))
-    p = np.where(
-        np.isnan(r), np.nan, (moves.count - np.searchsorted(maxima, r - TIE)) / moves.count
-    )
-    # Exactly the rows above this have p ≤ alpha.
-    threshold = maxima[-int(alpha * moves.count + 1e-9) - 1]
+    r = values[moves.observed]
+    # A row that has no r in some relabelling adds nothing to its maximum.
+    test = maximum_test([np.nan_to_num(values, nan=-1) + 0 * r], moves.observed, alpha)
     t = stdtrit(size - 3, 1 - alpha / size)
     null = np.delete(values, moves.observed, axis=0)
-    return RowTest(r, p, float(threshold), float(t / np.sqrt(t * t + size - 3)), null)
+    return RowTest(r, test.p_corrected, test.critical, float(t / np.sqrt(t * t + size - 3)), null)
 
 
 def row_spread(

@@ -62,8 +62,8 @@ class WeightedModel:
         """(subjects, pairs), as if the study had only these subjects."""
         predicted = np.empty((len(subjects), self.components.shape[1]))
         for tested, fit in self.blocks:
-            own = fit.targets[subjects]
-            others = own.sum(axis=0) - own if len(own) > 1 else own
+            targets = fit.targets[subjects]
+            others = targets.sum(axis=0) - targets if len(targets) > 1 else targets
             weights = np.array([fit.weights(target) for target in others])
             # Each block comes from a whole RDM of length 1, so that the blocks fit together.
             weights /= np.linalg.norm(weights @ self.whole.root.T, axis=1, keepdims=True)

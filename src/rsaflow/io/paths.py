@@ -43,6 +43,16 @@ class Member:
     def order(self) -> list[tuple[int, str]]:
         return natural_key(self.label)
 
+    @property
+    def path(self) -> tuple[str, ...]:
+        """The subject and the session, without their prefixes, as far as there are any."""
+        both = self.subject.removeprefix("sub-"), self.session.removeprefix("ses-")
+        return both[: 2 if self.session else bool(self.subject)]
+
+    def holds(self, other: "Member") -> bool:
+        """Whether `other` is this member, or one of its subjects or sessions."""
+        return other.path[: len(self.path)] == self.path
+
     def name(self, rdm: str) -> str:
         """The name of this member's share of an RDM."""
         return f"{rdm}_{self.label}" if self.label else rdm

@@ -1,8 +1,12 @@
-"""The names of the ways to score a model against an RDM."""
+"""The ways to score a model against an RDM, and the keys that choose one."""
 
 # ruff: noqa: RUF001
 
-from typing import Literal
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from rsaflow.study.base import Section, Texts
 
 Comparator = Literal[
     "pearson",
@@ -14,6 +18,8 @@ Comparator = Literal[
     "whitened_pearson",
     "partial",
 ]
+
+Generalisation = Literal["subjects", "conditions", "both"]
 
 COMPARATOR_LABELS: dict[Comparator, str] = {
     "pearson": "Pearson r",
@@ -34,3 +40,26 @@ UNWHITENED: dict[Comparator, Comparator] = {
     "whitened_pearson": "pearson",
 }
 WHITENED = tuple(UNWHITENED)
+
+
+class Scoring(Section):
+    models: Texts = Field(default_factory=list)
+    """Names of RDMs, or columns of the conditions table."""
+    comparator: Comparator = "pearson"
+    """How a model is scored against an RDM."""
+    given: Texts = Field(default_factory=list)
+    """The RDMs or columns that the comparator `partial` removes from both sides."""
+    keep_twin_pairs: bool = False
+    """Score the pairs inside twin groups too."""
+
+    @property
+    def scored(self) -> list[str]:
+        return self.models
+
+    @model_validator(mode="after")
+    def _given_apart(self) -> Self:
+        if (self.comparator == "partial") != bool(self.given):
+            raise ValueError("`comparator: partial` and `given` go together. Set both or neither.")
+        if both := set(self.given) & set(self.scored):
+            raise ValueError(f"'{min(both)}' is in both `models` and `given`. Keep it in one.")
+        return self

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import gammaincc
 
 from rsaflow.arrays import Floats
 
@@ -33,17 +34,9 @@ def boxcar_response(seconds: Floats, durations: Floats, response: str = "boynton
     for weight, shape, scale, delay in terms:
         start, end = (np.maximum(t - delay, 0) / scale for t in (seconds, seconds - durations))
         impulse = start ** (shape - 1) * np.exp(-start) / (math.gamma(shape) * scale)
-        boxcar = _gamma_tail(shape, end) - _gamma_tail(shape, start)
+        boxcar = gammaincc(shape, end) - gammaincc(shape, start)
         total += weight * np.where(durations > 0, boxcar, impulse)
     return total / sum(term[0] for term in terms)
-
-
-def _gamma_tail(shape: float, x: Floats) -> Floats:
-    if shape.is_integer():  # a closed form, which spares every fit the import of SciPy
-        return np.exp(-x) * np.polyval([1 / math.factorial(k) for k in range(int(shape))][::-1], x)
-    from scipy.special import gammaincc
-
-    return gammaincc(shape, x)
 
 
 def event_predictors(

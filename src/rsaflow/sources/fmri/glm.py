@@ -50,15 +50,6 @@ class SessionModel:
         """Of the betas, under white noise of variance 1."""
         return self.to_betas @ self.to_betas.T
 
-    def imprint(self, squared: bool = False) -> Floats:
-        """The 1 − r, or the squared distance, between conditions that white noise would give."""
-        covariance = self.covariance
-        variances = np.diag(covariance)
-        if squared:
-            return variances[:, None] + variances - 2 * covariance
-        correlations = covariance / np.sqrt(np.outer(variances, variances))
-        return (1 - correlations) * (1 - np.eye(len(variances)))
-
     def fit(self, runs: Iterable[Array | Series]) -> "Fit":
         fit, remaining = Fit(self), iter(runs)
         for number in range(len(self.cleaners)):

@@ -1,0 +1,258 @@
+"""Score a stack against models, test the scores that the judge allows, and correct them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rsaflow.arrays import Bools, Floats, codes
+from rsaflow.engine.causes import Cause
+from rsaflow.engine.judge import Verdict, judge, pairs_to_test, strictest
+from rsaflow.engine.question import Model, Question
+from rsaflow.errors import InputError
+from rsaflow.inference.bootstrap import Bootstrap, bootstrap_subset
+from rsaflow.inference.category_effect import bootstrap_category_effect
+from rsaflow.inference.corrections import benjamini_hochberg, holm
+from rsaflow.inference.permutation import Couples, Null, counted_pairs, permute
+from rsaflow.inference.sign_flips import sign_flip_test
+from rsaflow.rdm import reordered, shared_ids, square
+from rsaflow.stacks.stack import Stack
+
+# These import numba, which permutations of Pearson's r are spared.
+if TYPE_CHECKING:
+    from rsaflow.inference.comparators import Scorer
+    from rsaflow.inference.model_comparison import Evaluation
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Of one model, with a value for each place. p values are one-sided, and NaN if withheld."""
+
+    verdicts: Sequence[Verdict]
+    score: Floats
+    p: Floats
+    p_corrected: Floats
+    conditions: int
+    pairs: int = 0
+    resamples: int = 0  # relabellings or flips, the observed one included
+    exact: bool = False  # all that are possible were listed
+    permuted: str = ""
+    # 'chance' and 'threshold' under the maximum of permutations; 't' for sign flips.
+    more: Mapping[str, Floats] = field(default_factory=dict)
+    errors: Sequence[Bootstrap] = ()  # for permutations, if there are `bootstraps`
+    comparisons: Sequence["Evaluation"] = ()  # for t tests: all models, and the noise ceiling
+
+
+Findings = dict[str, Finding]
+
+
+def evaluate(
+    stack: Stack, models: Mapping[str, Model], question: Question, scores: Floats | None = None
+) -> Findings:
+    """Test each model at each place of a stack, joined by condition id.
+
+    Where the RDMs are too many to keep, sign flips take their (subjects, models, places) `scores`
+    instead, with a stack of one place whose provenance is that of all.
+    """
+    if question.over == "labels":
+        findings = _permuted(stack, models, question)
+    elif question.over == "signs":
+        findings = _flipped(stack, models, question, scores)
+    else:
+        findings = _resampled(stack, models, question)
+    if question.correction == "maximum":
+        return findings
+    corrected = adjust(np.array([finding.p for finding in findings.values()]), question)
+    return {
+        name: replace(finding, p_corrected=p)
+        for (name, finding), p in zip(findings.items(), corrected, strict=True)
+    }
+
+
+def adjust(p: Floats, question: Question) -> Floats:
+    """(models, places) p values, corrected inside each of the question's families."""
+    method, adjusted = benjamini_hochberg if question.correction == "fdr" else holm, p.copy()
+    for family in _families(p.shape, question) if question.family else ():
+        adjusted[family] = method(p[family].ravel()).reshape(p[family].shape)
+    return adjusted
+
+
+def facing(stack: Stack, model: Model, across_halves: bool) -> tuple[list[str], Couples]:
+    """The conditions that both have, and the RDMs that may face each other on them.
+
+    The second RDMs of the couples rest on the same data, and so are relabelled together.
+    """
+    if not (across_halves and model.stack):
+        ids = shared_ids(stack.conditions, model.rdm.ids)
+        return ids, [(_squares(stack, ids), reordered(model.rdm.matrix, model.rdm.ids, ids))]
+    halves = (*stack.halves, *model.stack.halves)
+    ids = shared_ids(*(half.conditions for half in halves), model.rdm.ids)
+    a1, a2, b1, b2 = (_squares(half, ids) for half in halves)
+    # With several places, each would need its own second RDM.
+    return ids, [(a1, b2[0]), *([(b1, a2[0])] if len(stack.places) == 1 else [])]
+
+
+def scorer(ids: Sequence[str], models: Mapping[str, Model], question: Question) -> "Scorer":
+    """For RDMs of these conditions. Each model is scored on the pairs that it has of them."""
+    from rsaflow.inference.comparators import Scorer
+
+    assert question.statistic != "category_effect"
+    counted = pairs_to_test(ids, question)
+    rows = np.where(counted, [model.rdm.pairs_over(ids) for model in models.values()], np.nan)
+    score = Scorer(rows, question.statistic, [other.rdm.pairs_over(ids) for other in question.given])
+    for name, with_itself in zip(models, np.diag(score(rows)), strict=True):
+        if np.isnan(with_itself):
+            raise InputError(
+                f"model '{name}' cannot be scored: it shares fewer than 3 pairs of conditions with "
+                "the data, or predicts the same for all"
+                f"{', beyond what `given` predicts' if question.given else ''}. Check its ids and "
+                "values."
+                + " Pairs of twins do not count: if it is about the twins, set `keep_twin_pairs`."
+                * (not counted.all())
+            )
+    return score
+
+
+def _squares(stack: Stack, ids: Sequence[str]) -> Floats:
+    return reordered(square(stack.mean()), stack.ids, ids)
+
+
+def _verdicts(stack: Stack, model: Model, question: Question) -> list[Verdict]:
+    """Places of one provenance, such as windows of time, are judged once."""
+    alike = dict(zip(map(tuple, stack.provenance.T), stack.places, strict=True))
+    judged = {key: judge(stack.select(place=name), model, question) for key, name in alike.items()}
+    return [judged[tuple(column)] for column in stack.provenance.T]
+
+
+def _tested(verdicts: Sequence[Verdict]) -> Bools:
+    return np.array([not verdict.withheld for verdict in verdicts])
+
+
+def _families(shape: Sequence[int], question: Question) -> Iterator[tuple[slice, slice]]:
+    """The parts of a (models, places) array whose tests are corrected together."""
+    models, places = (
+        [slice(None)] if axis in question.family else [slice(at, at + 1) for at in range(count)]
+        for axis, count in zip(("models", "places"), shape, strict=True)
+    )
+    return ((some, where) for some in models for where in places)
+
+
+def _permuted(stack: Stack, models: Mapping[str, Model], question: Question) -> Findings:
+    findings, nulls = {}, []
+    for name, model in models.items():
+        findings[name], null = _permuted_model(stack, model, question)
+        nulls += [null] * (question.correction == "maximum")
+    if not nulls:
+        return findings
+    tested = np.array([_tested(finding.verdicts) for finding in findings.values()])
+    chance, threshold, p = np.empty((3, *tested.shape))
+    for family in _families(tested.shape, question):
+        first, *others = joined = nulls[family[0]]
+        if any(len(null.values) != len(first.values) for null in others) or (
+            len({(null.permuted, null.observed, null.pairs) for null in joined}) > 1
+        ):
+            raise InputError("a maximum over models needs them to have the same conditions.")
+        values = np.hstack([null.values[:, family[1]] for null in joined])
+        ties = np.hstack([np.resize(null.tie, tested.shape[1])[family[1]] for null in joined])
+        test = replace(first, values=values, tie=ties).corrected(
+            question.alpha, tested[family].ravel()
+        )
+        for whole, part in ((chance, test.chance), (threshold, test.threshold), (p, test.p)):
+            whole[family] = part.reshape(len(joined), -1)
+    return {
+        name: replace(finding, p_corrected=p[at], more={"chance": chance[at], "threshold": threshold[at]})
+        for at, (name, finding) in enumerate(findings.items())
+    }
+
+
+def _permuted_model(stack: Stack, model: Model, question: Question) -> tuple[Finding, Null]:
+    verdicts = _verdicts(stack, model, question)
+    wanted = [question.between, *(other.rdm.ids for other in question.given)]
+    ids = [name for name in model.rdm.ids if all(name in known for known in filter(None, wanted))]
+    if len(ids) < len(model.rdm):
+        model = replace(model, rdm=model.rdm.select(shared_ids(ids)))
+    ids, couples = facing(stack, model, any(verdict.across_halves for verdict in verdicts))
+    categories = question.categories(model.categories, ids) if model.categories else None
+    groups = question.twin_groups(ids)
+    twins = None if question.keep_twin_pairs else groups
+    between = codes(question.between[name] for name in ids) if question.between else None
+    given = [other.rdm.select(ids).matrix for other in question.given]
+    null = permute(
+        couples,
+        question.statistic,
+        question.permutations,
+        question.seed,
+        given=np.array(given) if given else None,
+        categories=categories,
+        twins=twins,
+        between=between,
+    )
+    errors, draws = [], (question.bootstraps, question.seed)
+    for place in range(len(stack.places)) if question.bootstraps else ():
+        if categories and question.statistic == "category_effect":
+            errors.append(bootstrap_category_effect(couples[0][0][place], categories, *draws))
+        elif question.statistic == "pearson":
+            counted = counted_pairs(len(ids), twins)
+            matrices = [(rdms[place], np.where(counted, other, np.nan)) for rdms, other in couples]
+            errors.append(bootstrap_subset(matrices, between, *draws, groups))
+    p = np.where(_tested(verdicts), null.p, np.nan)
+    sizes = len(ids), null.pairs, len(null.values), null.exact, null.permuted
+    return Finding(verdicts, null.scores, p, p, *sizes, errors=errors), null
+
+
+def _flipped(
+    stack: Stack, models: Mapping[str, Model], question: Question, scores: Floats | None
+) -> Findings:
+    if scores is None:
+        score = scorer(stack.ids, models, question)
+        scores = np.array([score(rdms).T for rdms in stack.by_subject()])
+    verdicts = [_verdicts(stack, model, question) for model in models.values()]
+    tested = np.where([_tested(by_place) for by_place in verdicts], scores, np.nan)
+    t, p, corrected = results = np.empty((3, *scores.shape[1:]))
+    by_maximum = question.correction == "maximum"
+    for family in _families(t.shape, question) if by_maximum else [(slice(None), slice(None))]:
+        values = tested[:, *family].reshape(len(scores), -1)
+        test = sign_flip_test(values, question.permutations, question.seed)
+        results[:, *family] = np.reshape([test.t, test.p, test.p_family], (3, *t[family].shape))
+    mean, sizes = scores.mean(axis=0), (len(stack.conditions), 0, test.flips, test.exact, "signs")
+    return {
+        name: Finding(verdicts[at], mean[at], p[at], corrected[at], *sizes, {"t": t[at]})
+        for at, name in enumerate(models)
+    }
+
+
+def _resampled(stack: Stack, models: Mapping[str, Model], question: Question) -> Findings:
+    from rsaflow.inference.model_comparison import compare_models
+
+    how: Any = question.statistic, question.over
+    components = {name: {name: model} for name, model in models.items()} | dict(question.weighted)
+    comparisons, verdicts = [], {name: list[Verdict]() for name in components}
+    for data in (stack.select(place=place) for place in stack.places):
+        result = compare_models(
+            {who.name(data.places[0]): data.select(who).rdm() for who in data.subjects},
+            {name: model.rdm for name, model in models.items()},
+            *how,
+            given=[model.rdm for model in question.given],
+            weighted={
+                name: {key: model.rdm for key, model in parts.items()}
+                for name, parts in question.weighted.items()
+            },
+            twins=question.twins,
+            keep_twin_pairs=question.keep_twin_pairs,
+            draws=question.bootstraps,
+            seed=question.seed,
+        )
+        comparisons.append(result)
+        scored = data.over(result.ids)
+        for name, parts in components.items():
+            alone = Verdict(Cause.ONE_CONDITION if result.rests_on_one(name) else None)
+            judged = (judge(scored, model, question) for model in parts.values())
+            verdicts[name].append(strictest([*judged, alone]))
+    findings = {}
+    for name, by_place in verdicts.items():
+        score = np.array([result.score(name).value for result in comparisons])
+        p = np.where(_tested(by_place), [r.above_chance(name).p for r in comparisons], np.nan)
+        sizes = len(result.ids), result.pairs
+        findings[name] = Finding(by_place, score, p, p, *sizes, comparisons=comparisons)
+    return findings

@@ -1,0 +1,1 @@
+"""Stacks of RDMs that know where they came from: what every source gives."""

@@ -1,0 +1,101 @@
+"""From observations to an RDM with its halves, its two sets and its noise, for every source."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rsaflow.arrays import Floats, natural_key
+from rsaflow.distances import Observations, distance_matrix
+from rsaflow.distances.noise import white_noise_rdm
+from rsaflow.errors import InputError
+from rsaflow.io.notes import Note, note
+from rsaflow.io.paths import Member
+from rsaflow.rdm import RDM, pattern_dissimilarities, reordered
+from rsaflow.stacks.provenance import Provenance
+from rsaflow.stacks.stack import EVERYONE, Stack
+from rsaflow.study.distance import Distance
+
+
+@dataclass(frozen=True)
+class Observed:
+    ensembles: Sequence[Observations]  # one, unless channels were recorded apart
+    provenance: Provenance
+
+
+@dataclass(frozen=True)
+class Measured:
+    """What a source measured at one place, in one subject or session."""
+
+    whole: Observed
+    # For half 0 or 1, the ways to observe it: none if there is no such half. The first way that
+    # gives an RDM is used.
+    half: Callable[[int], Iterator[Observed]]
+
+    @classmethod
+    def of_repeats(cls, data: Observations) -> "Measured":
+        """For patterns that are each one trial, or one run's estimate."""
+
+        def observed(rows: Observations) -> Observed:
+            runs: dict[str, set[str]] = {}
+            for name, run in zip(rows.conditions, rows.folds or (), strict=False):
+                runs.setdefault(name, set()).add(str(run))
+            listed = {name: sorted(names, key=natural_key) for name, names in runs.items()}
+            return Observed([rows], Provenance(rows.ids, (), Counter(rows.conditions), listed))
+
+        return cls(observed(data), lambda number: map(observed, filter(None, [data.half(number)])))
+
+
+def estimate(
+    measured: Measured, how: Distance, place: str, member: Member = EVERYONE, two_sets: bool = False
+) -> tuple[Stack, list[Note]]:
+    """The stack of one RDM. A half that cannot give an RDM is NaN, and a note says why."""
+
+    def stack_of(observed: Observed) -> Stack:
+        data = observed.ensembles[0]
+        rdm = RDM(distance_matrix(observed.ensembles, how.distance, how.noise), data.ids)
+        known = replace(observed.provenance, cross_validated=how.cross_validated)
+        if data.covariance is not None:
+            known = replace(known, noise=RDM(white_noise_rdm(data.covariance, how.squared), rdm.ids))
+        return Stack.of(rdm, place, member, known)
+
+    whole, halves, sets, notes = stack_of(measured.whole), [], [], []
+    nothing = np.array([[Provenance([], measured.whole.provenance.recordings)]])
+    for number in (0, 1):
+        try:
+            observed, half = _first_usable(measured.half(number), stack_of)
+            halves.append(half.over(whole.ids))
+            sets.append(observed.ensembles[0])
+        except InputError as error:
+            if two_sets:
+                raise InputError(f"`two_sets` needs two halves of the data: {error}") from None
+            halves.append(replace(whole, pairs=whole.pairs * np.nan, provenance=nothing))
+            if not isinstance(error, _NoHalf):
+                notes.append(note("half", number + 1, f"no RDM from half of the data: {error}"))
+    across = {place: _two_sets(sets, how, whole.ids)[None]} if two_sets else {}
+    return replace(whole, halves=halves, two_sets=across), notes
+
+
+class _NoHalf(InputError):
+    pass
+
+
+def _first_usable(
+    ways: Iterator[Observed], stack_of: Callable[[Observed], Stack]
+) -> tuple[Observed, Stack]:
+    errors = []
+    for observed in ways:
+        try:
+            return observed, stack_of(observed)
+        except InputError as error:
+            errors.append(error)
+    raise errors[0] if errors else _NoHalf("there is only one run or trial of each condition.")
+
+
+def _two_sets(sets: Sequence[Observations], how: Distance, ids: Sequence[str]) -> Floats:
+    """The first half's patterns in the rows, against the second's."""
+    shared = [name for name in sets[0].ids if name in sets[1].ids]
+    means = [half.means[np.isin(half.ids, shared)] for half in sets]
+    matrix = pattern_dissimilarities(means, shared, centre=how.distance == "correlation")
+    return reordered(matrix, shared, ids)

@@ -1,0 +1,119 @@
+"""RDMs along labelled axes: subjects and sessions, by places, by pairs of conditions."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
+
+import numpy as np
+
+from rsaflow.arrays import Array, Floats
+from rsaflow.io.paths import Member
+from rsaflow.rdm import RDM, reordered, square, upper
+from rsaflow.stacks.provenance import Provenance, Recording
+
+Axis = Literal["place", "time", "layer"]
+EVERYONE = Member()
+
+
+@dataclass(frozen=True, eq=False)
+class Stack:
+    """A place is an ROI at one size, a model, a window of time or a layer. NaN is not measured."""
+
+    ids: Sequence[str]
+    members: Sequence[Member]
+    places: Sequence[str]
+    pairs: Floats  # (members, places, pairs of ids)
+    provenance: Array  # (members, places) of `Provenance`
+    halves: Sequence["Stack"] = ()  # from two halves of the data, where the source has them
+    # For a place, (members, ids, ids): one half's patterns against the other's.
+    two_sets: Mapping[str, Floats] = field(default_factory=dict)
+    axis: Axis = "place"
+
+    @classmethod
+    def of(
+        cls,
+        rdm: RDM,
+        place: str = "",
+        member: Member = EVERYONE,
+        provenance: Provenance | None = None,
+    ) -> Self:
+        """The stack of one RDM."""
+        known = np.array([[provenance or Provenance(rdm.ids)]])
+        return cls(rdm.ids, [member], [place], rdm.pairs[None, None], known)
+
+    @property
+    def conditions(self) -> list[str]:
+        """The ids that any of its RDMs has."""
+        present = {name for known in set(self.provenance.flat) for name in known.conditions}
+        return [name for name in self.ids if name in present]
+
+    @property
+    def recordings(self) -> set[Recording]:
+        return {recording for known in set(self.provenance.flat) for recording in known.recordings}
+
+    @property
+    def subjects(self) -> list[Member]:
+        return list(dict.fromkeys(Member(member.subject) for member in self.members))
+
+    def select(self, member: Member = EVERYONE, place: str | None = None) -> "Stack":
+        """The RDMs of a subject or session, or at one place."""
+        rows = [row for row, other in enumerate(self.members) if member.holds(other)]
+        column = 0 if place is None else self.places.index(place)
+        columns = slice(None) if place is None else slice(column, column + 1)
+        places, taken = self.places[columns], slice(None) if member == EVERYONE else rows
+        return replace(
+            self,
+            members=[self.members[row] for row in rows],
+            places=places,
+            pairs=self.pairs[taken, columns],
+            provenance=self.provenance[taken, columns],
+            halves=[half.select(member, place) for half in self.halves],
+            two_sets={name: self.two_sets[name][taken] for name in places if name in self.two_sets},
+        )
+
+    def over(self, ids: Sequence[str]) -> "Stack":
+        """The same for these conditions, in this order."""
+        if list(ids) == list(self.ids):
+            return self
+        return replace(
+            self,
+            ids=ids,
+            pairs=upper(reordered(square(self.pairs), self.ids, ids)),
+            halves=[half.over(ids) for half in self.halves],
+            two_sets={name: reordered(cells, self.ids, ids) for name, cells in self.two_sets.items()},
+        )
+
+    def by_subject(self, values: Floats | None = None) -> Floats:
+        """Each subject's mean over sessions, of the pairs or of any (members, …) values."""
+        values = self.pairs if values is None else values
+        rows: dict[Member, list[int]] = {}
+        for row, member in enumerate(self.members):
+            rows.setdefault(Member(member.subject), []).append(row)
+        if len(rows) == len(values):
+            return values
+        return np.array([_mean(values[row] for row in sessions) for sessions in rows.values()])
+
+    def mean(self, values: Floats | None = None) -> Floats:
+        """The mean over sessions, then over subjects. Each value counts where it was measured."""
+        return _mean(self.by_subject(values))
+
+    def rdm(self) -> RDM:
+        """The mean RDM of a stack that has one place, over the conditions that it has."""
+        (pairs,), ids = self.mean(), self.conditions
+        return RDM(reordered(square(pairs), self.ids, ids), ids)
+
+    def noise(self) -> Floats:
+        """Like `pairs`: the RDMs that white noise would give, and NaN where that is not known."""
+        pairs = np.full(self.pairs.shape, np.nan)
+        for cell, known in np.ndenumerate(self.provenance):
+            if known.noise:
+                pairs[cell] = known.noise.pairs_over(self.ids)
+        return pairs
+
+
+@np.errstate(invalid="ignore")
+def _mean(parts: Iterable[Floats]) -> Floats:
+    total, count = np.zeros((2, 1))
+    for part in parts:
+        total, count = total + np.nan_to_num(part), count + ~np.isnan(part)
+    return total / count
