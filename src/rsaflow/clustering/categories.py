@@ -99,9 +99,9 @@ def _shuffles(classes: list[Ints], size: int, count: int, stream: np.random.Gene
         picks = stream.permuted(np.tile(np.arange(len(groups))[:, None], count), axis=0)
         moved = groups.T[:, picks]
         for place in range(1, len(moved)):
-            other = stream.integers(place + 1, size=(1, *picks.shape))
-            swapped = np.take_along_axis(moved, other, axis=0)
-            np.put_along_axis(moved, other, moved[place].copy(), axis=0)
+            partners = stream.integers(place + 1, size=(1, *picks.shape))
+            swapped = np.take_along_axis(moved, partners, axis=0)
+            np.put_along_axis(moved, partners, moved[place].copy(), axis=0)
             moved[place] = swapped[0]
         orders[groups.T] = moved
     return orders

@@ -13,11 +13,12 @@ def crossed(first: Ints, second: Ints, savings: Floats) -> Ints:
     `savings` is what each object pays less in the second. An object must follow the same forest as
     either parent whose depth differs between the two, and is otherwise free to choose.
     """
-    both = np.stack([first, second])
-    depths = depths_of(both)
+    forests = np.stack([first, second])
+    depths = depths_of(forests)
     shifted = (depths[0] != depths[1]).ravel()
-    _, runs, children = np.nonzero(both >= 0)
-    children, parents = runs * first.shape[1] + children, runs * first.shape[1] + both[both >= 0]
+    _, runs, children = np.nonzero(forests >= 0)
+    offsets = runs * first.shape[1]
+    children, parents = offsets + children, offsets + forests[forests >= 0]
     tied = shifted[parents]
     ties = coo_array((np.ones(tied.sum()), (children[tied], parents[tied])), (first.size,) * 2)
     parts = connected_components(ties, directed=False)[1]

@@ -29,19 +29,19 @@ def plateau_excess(depths: Sequence[Surrogates]) -> Excess:
 
     A plateau of the data must beat the greatest z that a surrogate reaches anywhere.
     """
-    observed = np.array([own.observed for own in depths])
-    least = LEAST_SPREAD * np.array([own.typical_range or 1 for own in depths])[:, None]
+    observed = np.array([draws.observed for draws in depths])
+    least = LEAST_SPREAD * np.array([draws.typical_range or 1 for draws in depths])[:, None]
     by_shape = []
-    for widths in np.stack([own.widths for own in depths], axis=2):
-        others = len(widths)
+    for widths in np.stack([draws.widths for draws in depths], axis=2):
+        surrogates = len(widths)
         sets = np.concatenate([observed[None], widths])
         deviations = sets - sets.mean(axis=0)
-        gaps = deviations * (others + 1) / others
-        variances = ((deviations**2).sum(axis=0) - deviations * gaps) / (others - 1)
+        gaps = deviations * (surrogates + 1) / surrogates
+        variances = ((deviations**2).sum(axis=0) - deviations * gaps) / (surrogates - 1)
         z = np.round(gaps / (np.sqrt(np.maximum(variances, 0)) + least), 6)
         greatest = np.sort(z[1:].max(axis=(1, 2)))
-        threshold = np.full_like(observed, greatest[-((others + 1) // ONE_IN)])
-        p = (1 + others - np.searchsorted(greatest, z[0])) / (others + 1)
+        threshold = np.full_like(observed, greatest[-((surrogates + 1) // ONE_IN)])
+        p = (1 + surrogates - np.searchsorted(greatest, z[0])) / (surrogates + 1)
         by_shape.append([widths.mean(axis=0), z[0], threshold, p])
     expected, z, threshold, p = np.swapaxes(by_shape, 0, 1)
     harder = np.argmin(z - threshold, axis=0)

@@ -93,7 +93,7 @@ def _search(
         v, untried = 0, size
         while untried:
             v, untried = (v + 1) % size, untried - 1
-            own, count = levels[v], 0
+            v_level, count = levels[v], 0
             for i in range(size):
                 close[count] = i
                 count += costs[v, i] < fallback[i]
@@ -104,40 +104,40 @@ def _search(
             rivals = 0
             for index in range(count):
                 i = close[index]
-                if parents[i] >= 0 and levels[i] <= own:
+                if parents[i] >= 0 and levels[i] <= v_level:
                     price = below[i, levels[i]]
                     gains[levels[i] - 1] += min(costs[v, i] - price, 0)
                     close[rivals] = parents[i]
                     rivals += relief[parents[i]] == 0
                     relief[parents[i]] += fallback[i] - max(costs[v, i], price)
-                elif 0 < levels[i] <= own:
+                elif 0 < levels[i] <= v_level:
                     gains[levels[i] - 1] += costs[v, i] - lam[i]
             if parents[v] >= 0:
                 close[rivals] = parents[v]
                 rivals += 1
-                relief[parents[v]] += fallback[v] - below[v, own]
-            for level in range(own - 1, 0, -1):
+                relief[parents[v]] += fallback[v] - below[v, v_level]
+            for level in range(v_level - 1, 0, -1):
                 gains[level - 1] += gains[level]
 
-            best, new, partner = -tolerance, own, v
+            best, new, partner = -tolerance, v_level, v
             for level in range(d_max):
-                gains[level] += below[v, level] - below[v, own] + losses[v, level]
+                gains[level] += below[v, level] - below[v, v_level] + losses[v, level]
                 if gains[level] < best:
                     best, new = gains[level], level
             for index in range(rivals):
                 u = close[index]
-                change = min(below[u, own], costs[v, u]) - below[u, levels[u]]
-                change += gains[levels[u]] + losses[u, own] - relief[u]
+                change = min(below[u, v_level], costs[v, u]) - below[u, levels[u]]
+                change += gains[levels[u]] + losses[u, v_level] - relief[u]
                 relief[u] = 0
                 if change < best:
                     best, new, partner = change, levels[u], u
-            if new == own:
+            if new == v_level:
                 continue
 
-            levels[partner] = own
+            levels[partner] = v_level
             levels[v] = new
             for i in range(size):
-                reach = max(below[i, min(own, new) + 1], fallback[i])
+                reach = max(below[i, min(v_level, new) + 1], fallback[i])
                 if i in (v, partner) or min(costs[v, i], costs[partner, i]) <= reach:
                     _attach(i, order, lengths, lam, levels, parents, below, fallback)
             _tally(levels, parents, below, fallback, losses)
@@ -158,17 +158,17 @@ def _attach(
     below: Floats,
     fallback: Floats,
 ) -> None:
-    d_max, own, rank = below.shape[1], levels[i], 0
+    d_max, i_level, rank = below.shape[1], levels[i], 0
     for level in range(d_max):
         below[i, level] = lam[i]
     parents[i], fallback[i] = -1, lam[i]
-    unserved, wanted = d_max - 1, 2 if own else 0  # the deepest level, and how many parents
+    unserved, wanted = d_max - 1, 2 if i_level else 0  # the deepest level, and how many parents
     while (unserved or wanted) and lengths[i, rank] < lam[i]:
         level = levels[order[i, rank]]
         while unserved > level:
             below[i, unserved] = lengths[i, rank]
             unserved -= 1
-        if wanted and level < own:
+        if wanted and level < i_level:
             wanted -= 1
             if wanted:
                 parents[i] = order[i, rank]

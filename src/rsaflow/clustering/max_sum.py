@@ -116,8 +116,8 @@ def settle(
     (runs, depths, objects) `leanings` against each depth. `rate` is the reinforcement g.
     """
     batches = [
-        _settle_lanes(graph, link_costs[own], root_costs[own], leanings[own], rate)
-        for own in (slice(first, first + LANES) for first in range(0, len(leanings), LANES))
+        _settle_lanes(graph, link_costs[batch], root_costs[batch], leanings[batch], rate)
+        for batch in (slice(first, first + LANES) for first in range(0, len(leanings), LANES))
     ]
     depths, converged = zip(*batches, strict=True)
     return np.concatenate(depths), np.concatenate(converged)
@@ -135,13 +135,13 @@ def _settle_lanes(
     )
     a, e, beliefs = (_aligned(len(graph.targets), depths - 1) for _ in range(3))
     np.take(leanings[:, :-1], graph.targets, axis=0, out=a, mode="clip")
-    found = np.zeros((LANES, objects), dtype=np.intp)
+    final_depths = np.zeros((LANES, objects), dtype=np.intp)
     steady = np.zeros(LANES, dtype=np.intp)
     _iterate(
         *(graph.starts, graph.targets, graph.reverse, link_costs, root_costs, a, e, beliefs),
-        *(_aligned(5, depths), _aligned(3, objects), _orders(objects), rate, found, steady),
+        *(_aligned(5, depths), _aligned(3, objects), _orders(objects), rate, final_depths, steady),
     )
-    return found[:runs], steady[:runs] >= STEADY_SWEEPS
+    return final_depths[:runs], steady[:runs] >= STEADY_SWEEPS
 
 
 @cache
@@ -172,7 +172,7 @@ def _iterate(
     state: Array,
     orders: Ints,
     rate: float,
-    found: Ints,
+    final_depths: Ints,
     steady: Ints,
 ) -> None:
     """Messages A and E are kept with the link of the object that receives them.
@@ -242,7 +242,7 @@ def _iterate(
                 continue
             valid = out_a[0, lane] == 0
             for i in range(objects):
-                found[lane, i] = int(chosen_depths[i, lane])
+                final_depths[lane, i] = int(chosen_depths[i, lane])
                 if valid and chosen_depths[i, lane] > 0:
                     parent = targets[starts[i] + int(chosen_links[i, lane])]
                     valid = chosen_depths[parent, lane] == chosen_depths[i, lane] - 1

@@ -82,8 +82,8 @@ class Solver:
             unsolved = self._span(lam, parents, np.random.default_rng([0, *seed]))
             if unsolved.size:
                 attempts = attempts or _most_attempts(size, self.d_max)
-                found, settled = self._search(lam, unsolved, seed, attempts)
-                parents[unsolved], converged[unsolved] = found[unsolved], settled[unsolved]
+                searched, settled = self._search(lam, unsolved, seed, attempts)
+                parents[unsolved], converged[unsolved] = searched[unsolved], settled[unsolved]
         costs = paid(self.costs, lams, parents).sum(axis=1)
         return list(map(Forest, parents, costs.tolist(), converged.tolist()))
 
@@ -118,26 +118,28 @@ class Solver:
         parents, converged = np.full((runs, size), -1), np.zeros(runs, dtype=bool)
         history = np.full((runs, attempts), np.inf)
         for attempt in range(attempts):
-            own, best = lam[active], parents[active]
+            active_lam, best = lam[active], parents[active]
             stream = np.random.default_rng([attempt + 1, *seed])
             if attempt % 3 == 1 and (self.d_max == 2 or size <= BLIND_UP_TO):
                 # Max-sum can make the same mistake every time, which shuffled levels do not share.
                 shuffles = np.argsort(_rows(stream, active, size), axis=1)
                 levels = np.take_along_axis(depths_of(best), shuffles, axis=1)
             else:
-                links, roots, leanings = self._perturbed(graph, own, best, active, attempt, stream)
+                links, roots, leanings = self._perturbed(
+                    graph, active_lam, best, active, attempt, stream
+                )
                 levels, settled = settle(graph, links, roots + barred, leanings, RATE)
                 converged[active] |= settled
-            found = improve(self._near, own, levels, self.d_max, tolerance)
-            prices = paid(self.costs, own, found)
+            forests = improve(self._near, active_lam, levels, self.d_max, tolerance)
+            prices = paid(self.costs, active_lam, forests)
             history[active, attempt] = prices.sum(axis=1)
             if attempt:
-                found = crossed(best, found, paid(self.costs, own, best) - prices)
-                new = (found != best).any(axis=1)
-                depths = depths_of(found[new])
-                found[new] = improve(self._near, own[new], depths, self.d_max, tolerance)
-            parents[active] = found
-            costs = paid(self.costs, own, found).sum(axis=1)
+                forests = crossed(best, forests, paid(self.costs, active_lam, best) - prices)
+                new = (forests != best).any(axis=1)
+                depths = depths_of(forests[new])
+                forests[new] = improve(self._near, active_lam[new], depths, self.d_max, tolerance)
+            parents[active] = forests
+            costs = paid(self.costs, active_lam, forests).sum(axis=1)
             active = active[~_finished(costs, history[active], lower, size * tolerance)]
             if not active.size:
                 break

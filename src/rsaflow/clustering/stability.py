@@ -70,8 +70,8 @@ class Stability:
 
 def stability(sweeps: Sequence[Sweep], surrogates: Sequence[Surrogates]) -> Stability:
     """Judge one RDM's sweeps, given the surrogates of the same d_max values, in any order."""
-    sweeps = sorted(sweeps, key=lambda own: own.d_max)
-    surrogates = sorted(surrogates, key=lambda own: own.d_max)
+    sweeps = sorted(sweeps, key=lambda sweep: sweep.d_max)
+    surrogates = sorted(surrogates, key=lambda draws: draws.d_max)
     _require_matching(sweeps, surrogates)
     test = plateau_excess(surrogates)
     settings, candidates = [], []
@@ -100,22 +100,24 @@ def stability(sweeps: Sequence[Sweep], surrogates: Sequence[Surrogates]) -> Stab
 
     candidates.sort(key=lambda region: -region.excess)
     chosen = max(
-        candidates, key=lambda own: (not own.trivial, own.criteria_met + own.beats_surrogates)
+        candidates,
+        key=lambda region: (not region.trivial, region.criteria_met + region.beats_surrogates),
     )
     rest = [region for region in candidates if region.passes_screen and region is not chosen]
-    sweep = next(own for own in sweeps if own.d_max == chosen.d_max)
+    sweep = next(sweep for sweep in sweeps if sweep.d_max == chosen.d_max)
     parents = np.concatenate(sweep.parents[chosen.first : chosen.last + 1])
     return Stability(tuple(settings), (chosen, *rest), parents)
 
 
 def _require_matching(sweeps: Sequence[Sweep], surrogates: Sequence[Surrogates]) -> None:
-    swept, drawn = [own.d_max for own in sweeps], [own.d_max for own in surrogates]
+    swept, drawn = [sweep.d_max for sweep in sweeps], [draws.d_max for draws in surrogates]
     if not swept or swept != drawn or len(set(swept)) < len(swept):
         raise InputError(
             f"each d_max needs one sweep and one set of surrogates, but the sweeps have {swept} "
             f"and the surrogates {drawn}."
         )
-    if len({own.rdm_checksum for own in sweeps} | {own.rdm_checksum for own in surrogates}) > 1:
+    checksums = {sweep.rdm_checksum for sweep in sweeps}
+    if len(checksums | {draws.rdm_checksum for draws in surrogates}) > 1:
         raise InputError("the sweeps and surrogates do not all come from the same RDM.")
-    if len({(own.draw_checksum, own.geometry) for own in surrogates}) > 1:
+    if len({(draws.draw_checksum, draws.geometry) for draws in surrogates}) > 1:
         raise InputError("every d_max needs surrogates with the same seed, number and twins.")

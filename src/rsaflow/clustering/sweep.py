@@ -95,9 +95,9 @@ def sweep(rdm: RDM, d_max: int, runs: int = 50, coarseness: float = 1, seed: int
         d_max=d_max,
         lambdas=np.array(lambdas),
         lambda_max=lambdas[-1],
-        parents=np.array([[forest.parents for forest in own] for own in settings], np.int32),
-        costs=np.array([[forest.cost for forest in own] for own in settings]),
-        converged=np.array([[forest.converged for forest in own] for own in settings]),
+        parents=np.array([[forest.parents for forest in row] for row in settings], np.int32),
+        costs=np.array([[forest.cost for forest in row] for row in settings]),
+        converged=np.array([[forest.converged for forest in row] for row in settings]),
         rdm_checksum=_checksum(rdm.matrix),
     )
 

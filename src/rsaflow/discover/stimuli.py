@@ -8,8 +8,8 @@ from rsaflow.io.images import IMAGE_SUFFIXES
 
 
 def find_images(folders: Sequence[Path]) -> list[Path]:
-    found = (path for folder in folders for path in candidates(folder, *IMAGE_SUFFIXES))
-    return list({written(path): path for path in found}.values())
+    images = (path for folder in folders for path in candidates(folder, *IMAGE_SUFFIXES))
+    return list({written(path): path for path in images}.values())
 
 
 def image_ids(images: Sequence[Path]) -> list[str]:
@@ -28,14 +28,15 @@ def condition_rows(
             for start in range(len(parts)):
                 endings.setdefault(str(PurePosixPath(*parts[start:])), []).append(path)
     matches = {name: endings.get(named.get(name, name), []) for name in ids}
-    found = {name: own[0] for name, own in matches.items() if len(own) == 1}
-    if not found:
+    image_of = {name: paths[0] for name, paths in matches.items() if len(paths) == 1}
+    if not image_of:
         return [{"id": name} for name in ids]
-    rows = [{"id": name, "image": written(found[name]) if name in found else ""} for name in ids]
+    cells = {name: written(path) for name, path in image_of.items()}
+    rows = [{"id": name, "image": cells.get(name, "")} for name in ids]
     if all(Path(name).suffix.lower() in IMAGE_SUFFIXES for name in ids):
         rows = [row | {"label": Path(row["id"]).stem} for row in rows]
     # Stimuli sorted into folders are sorted into categories.
-    if 1 < len({path.parent for path in found.values()}) < len(found):
+    if 1 < len({path.parent for path in image_of.values()}) < len(image_of):
         for row in rows:
-            row["folder"] = found[row["id"]].parent.name if row["id"] in found else ""
+            row["folder"] = image_of[row["id"]].parent.name if row["id"] in image_of else ""
     return rows

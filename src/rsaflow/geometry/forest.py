@@ -19,16 +19,18 @@ def forest_layout(size: int, links: Ints) -> Floats:
     ).tocsr()
     labels = connected_components(graph, directed=False)[1]
     trees = sorted(
-        (np.flatnonzero(labels == own) for own in np.unique(labels)), key=len, reverse=True
+        (np.flatnonzero(labels == label) for label in np.unique(labels)), key=len, reverse=True
     )
     graph = graph + graph.T
-    shapes = [_tree_layout(graph[np.ix_(own, own)]) for own in trees]
+    shapes = [_tree_layout(graph[np.ix_(nodes, nodes)]) for nodes in trees]
     sizes = np.array([shape.max(axis=0) + GAP for shape in shapes])
     widths = np.linspace(sizes[:, 0].max(), sizes[:, 0].sum(), 60)
-    corners = min((_shelves(sizes, width) for width in widths), key=lambda own: _side(own, sizes))
+    corners = min(
+        (_shelves(sizes, width) for width in widths), key=lambda placed: _side(placed, sizes)
+    )
     points = np.empty((size, 2))
-    for own, shape, corner in zip(trees, shapes, corners, strict=True):
-        points[own] = (shape + corner) * (1, -1)
+    for nodes, shape, corner in zip(trees, shapes, corners, strict=True):
+        points[nodes] = (shape + corner) * (1, -1)
     return points
 
 
@@ -43,10 +45,10 @@ def _tree_layout(tree: csr_array) -> Floats:
     for parent in order:
         children = np.flatnonzero(parents == parent)
         if children.size:
-            own = wedges[children]
-            starts[children] = starts[parent] + np.cumsum(own) - own
-            radius = max(radii[parent] + LINK_LENGTH, ROOM / np.sin(min(own.min(), np.pi) / 2))
-            width = 2 * radius * np.sin(min(own.sum() - own.mean(), np.pi) / 2)
+            fan = wedges[children]
+            starts[children] = starts[parent] + np.cumsum(fan) - fan
+            radius = max(radii[parent] + LINK_LENGTH, ROOM / np.sin(min(fan.min(), np.pi) / 2))
+            width = 2 * radius * np.sin(min(fan.sum() - fan.mean(), np.pi) / 2)
             radii[children] = max(radius, radii[parent] + FAN * width)
     angles = starts + wedges / 2
     points = radii[:, None] * np.column_stack([np.sin(angles), np.cos(angles)])
@@ -67,11 +69,11 @@ def _hung(tree: csr_array, root: int) -> tuple[Ints, Ints, Ints]:
 def _shelves(sizes: Floats, width: float) -> Floats:
     """Top left corners that fill rows of this width."""
     corners, x, top, bottom = [], 0.0, 0.0, 0.0
-    for own_width, own_height in sizes:
-        if x + own_width > width + 1e-9:
+    for tree_width, tree_height in sizes:
+        if x + tree_width > width + 1e-9:
             x, top = 0.0, bottom
         corners.append((x, top))
-        x, bottom = x + own_width, max(bottom, top + own_height)
+        x, bottom = x + tree_width, max(bottom, top + tree_height)
     return np.array(corners)
 
 

@@ -52,12 +52,12 @@ def _search(target: Floats, known: Floats, rng: np.random.Generator) -> Floats:
     starts = [_packed(xy) for xy in (first, *rng.normal(size=(RANDOM_STARTS, 2, size)))]
     target, known = _packed(target), _packed(known)
     starts.sort(key=lambda xy: _descend(xy, target, known, ROUGH, ROUNDING * size**2))
-    found = [(_polish(xy, target, known, rng), xy) for xy in starts[:FINALISTS]]
+    fits = [(_polish(xy, target, known, rng), xy) for xy in starts[:FINALISTS]]
     for _ in range(SHAKES_OF_FEW if size <= FEW else SHAKES):
-        best = min(found, key=itemgetter(0))[1][:, :size]
+        best = min(fits, key=itemgetter(0))[1][:, :size]
         shaken = _packed(best + rng.normal(0, rng.uniform(0.1, 0.6), best.shape))
-        found.append((_polish(shaken, target, known, rng), shaken))
-    return min(found, key=itemgetter(0))[1][:, :size].astype(float)
+        fits.append((_polish(shaken, target, known, rng), shaken))
+    return min(fits, key=itemgetter(0))[1][:, :size].astype(float)
 
 
 def _packed(rows: Floats) -> Array:

@@ -18,7 +18,8 @@ def average_linkage(rdm: RDM) -> tuple[Ints, Floats]:
     branches: dict[int, tuple[list[int], list[float]]] = {i: ([i], []) for i in range(len(rdm))}
     for node, (a, b, height, _) in enumerate(linkage(pairs - lowest, "average"), start=len(rdm)):
         first, second = sorted(
-            (branches.pop(int(a)), branches.pop(int(b))), key=lambda own: sum(own[0]) / len(own[0])
+            (branches.pop(int(a)), branches.pop(int(b))),
+            key=lambda branch: sum(branch[0]) / len(branch[0]),
         )
         branches[node] = (first[0] + second[0], [*first[1], height + lowest, *second[1]])
     ((leaves, heights),) = branches.values()

@@ -51,11 +51,11 @@ def _plain(value: Any) -> Any:
 
 def field(struct: Any, name: str) -> Any:
     """A variable or a struct's field. Dots lead into nested structs."""
-    for part in name.split("."):
+    for key in name.split("."):
         fields = list(struct) if isinstance(struct, dict) else []
-        if part not in fields:
-            raise InputError(f"there is no `{name}`. {suggestion(part, fields)}")
-        struct = struct[part]
+        if key not in fields:
+            raise InputError(f"there is no `{name}`. {suggestion(key, fields)}")
+        struct = struct[key]
     if struct is None:
         raise InputError(f"`{name}` cannot be read. {OBJECT_ADVICE}")
     return struct

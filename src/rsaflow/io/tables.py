@@ -48,13 +48,13 @@ class Table:
         return _key(column) in map(_key, self.header)
 
     def position(self, column: str) -> int:
-        found = [index for index, name in enumerate(self.header) if _key(name) == _key(column)]
-        if not found:
+        matches = [index for index, name in enumerate(self.header) if _key(name) == _key(column)]
+        if not matches:
             hint = suggestion(column, self.header)
             raise InputError(f"{self.path}: there is no column '{column}'. {hint}")
-        if len(found) > 1:
+        if len(matches) > 1:
             raise InputError(f"{self.path}: two columns are named '{column}'. Rename one.")
-        return found[0]
+        return matches[0]
 
     def error(self, row: int, message: str) -> InputError:
         return InputError(f"{self.path}, line {self.lines[row]}: {message}")
@@ -102,11 +102,11 @@ class Table:
                     rows.setdefault(value, []).append(row)
 
             def message(row: int) -> str:
-                others = listing(self.lines[rows[values[row]][1:]]).replace("'", "")
-                again = others and f" It comes again at {others}."
+                later_lines = listing(self.lines[rows[values[row]][1:]]).replace("'", "")
+                again = later_lines and f" It comes again at {later_lines}."
                 return unknown_id(values[row], known, advice) + again
 
-            self.refuse((own[0] for own in rows.values()), message)
+            self.refuse((occurrences[0] for occurrences in rows.values()), message)
 
     def numbers(self, columns: Sequence[str | int], *, missing: bool = False) -> Floats:
         """(rows, columns) floats. With `missing`, empty and n/a cells are NaN."""
@@ -122,9 +122,9 @@ class Table:
 
         def message(row: int) -> str:
             first, *others = (indices[column] for column in np.flatnonzero(unusable[row]))
-            name, found = self.header[first], self.cells[row, first].strip()
+            name, cell = self.header[first], self.cells[row, first].strip()
             more = f" Nor is {listing(self.header[index] for index in others)}." if others else ""
-            return f"'{name}' must be a number, but is '{found}'.{more}"
+            return f"'{name}' must be a number, but is '{cell}'.{more}"
 
         self.refuse(np.flatnonzero(unusable.any(axis=1)), message)
         return values
@@ -205,7 +205,7 @@ def read_numbers(path: FilePath, sheet: str = "") -> Floats:
         lines, separator = _sheet(path, (), sheet), "\t"
     else:
         text = read_text(path)
-        separator = next((own for own in SEPARATORS if own in text), " ")
+        separator = next((mark for mark in SEPARATORS if mark in text), " ")
         if separator == " ":
             text = "\n".join(" ".join(line.split()) for line in text.splitlines())
         lines = list(_split(path, text, separator, 0))
@@ -309,7 +309,8 @@ def _trimmed(cells: list[str]) -> list[str]:
 
 def _squared(header: list[str], body: list[Line]) -> tuple[list[str], list[Line]]:
     """Supply the corner that R leaves out, and the cells to the right of a lower triangle."""
-    if len(body) == len(header) and sorted(header) == sorted(_names([own[0] for _, own in body])):
+    row_names = _names([cells[0] for _, cells in body])
+    if sorted(header) == sorted(row_names):
         header = ["", *header]
     if {len(cells) - row for row, (_, cells) in enumerate(body)} in ({1}, {2}):
         body = [(number, cells + [""] * (len(header) - len(cells))) for number, cells in body]

@@ -25,17 +25,17 @@ class Variables:
     def named(self, names: Sequence[str], within: str = "") -> list[str]:
         """The full names that are, or end in, one of these."""
         endings = tuple(f".{name}".casefold() for name in names)
-        own = (name for name in self.values if name.startswith(within))
-        return [name for name in own if f".{name}".casefold().endswith(endings)]
+        inside = (name for name in self.values if name.startswith(within))
+        return [name for name in inside if f".{name}".casefold().endswith(endings)]
 
     def find(self, name: str, within: str = "") -> str:
-        found = [name] if name in self.values else self.named([name], within)
-        if len(found) > 1:
-            raise InputError(f"{self.path}: `{name}` could be {listing(found)}. Give it in full.")
-        if not found:
-            hint = suggestion(name, (own for own in self.values if own.startswith(within)))
+        matches = [name] if name in self.values else self.named([name], within)
+        if len(matches) > 1:
+            raise InputError(f"{self.path}: `{name}` could be {listing(matches)}. Give it in full.")
+        if not matches:
+            hint = suggestion(name, (key for key in self.values if key.startswith(within)))
             raise InputError(f"{self.path}: there is no `{name}`. {hint}")
-        return found[0]
+        return matches[0]
 
     def texts(self, name: str) -> list[str]:
         value = self._readable(name)
@@ -57,16 +57,16 @@ class Variables:
             for name, value in self.values.items()
             if name not in labels and (array := _numeric(value)) is not None and array.size > 1
         }
-        found = [name for name, array in arrays.items() if fits(array)] or list(arrays)
-        if not found:
+        candidates = [name for name, array in arrays.items() if fits(array)] or list(arrays)
+        if not candidates:
             raise InputError(f"{self.path}: there is no array of real numbers in it.")
-        if len(found) > 1:
-            shapes = listing(f"{name} {arrays[name].shape}" for name in found)
+        if len(candidates) > 1:
+            shapes = listing(f"{name} {arrays[name].shape}" for name in candidates)
             raise InputError(
                 f"{self.path}: the data could be {shapes}. Name it at the end of this source's "
-                f"`file`: {Path(self.path).name}#{found[0]}"
+                f"`file`: {Path(self.path).name}#{candidates[0]}"
             )
-        return found[0]
+        return candidates[0]
 
     def _readable(self, name: str) -> Any:
         if self.values[name] is None:

@@ -35,8 +35,8 @@ def compute_model(name: str, images: Mapping[str, Path], settings: ModelSettings
         # BLAS's own threads would compete with ours, and change the order of its sums.
         with threadpool_limits(1, "blas"):
             stimuli = load_stimuli(images, settings, model.needs_figure, model.accepts_blank)
-            found = function(stimuli, settings)
-        rdm = RDM(found.matrix, stimuli.ids)
+            dissimilarities = function(stimuli, settings)
+        rdm = RDM(dissimilarities.matrix, stimuli.ids)
     except InputError as error:
         raise type(error)(f"model '{name}': {error}") from None
-    return ModelResult(rdm, found.features, [*stimuli.notes, *found.notes])
+    return ModelResult(rdm, dissimilarities.features, [*stimuli.notes, *dissimilarities.notes])

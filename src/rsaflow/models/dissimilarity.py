@@ -38,9 +38,9 @@ def correlation_distances(blocks: Iterable[Array], ids: Sequence[str], threads: 
         if not length:  # moving each vector near its mean keeps the subtraction below accurate
             origin = rows.mean(axis=1, dtype=float)
         chunks = [rows[:, start : start + CHUNK] for start in range(0, rows.shape[1], CHUNK)]
-        for own_products, own_sums in in_threads(partial(_moments, origin), chunks, threads):
-            products += own_products
-            sums += own_sums
+        for chunk_products, chunk_sums in in_threads(partial(_moments, origin), chunks, threads):
+            products += chunk_products
+            sums += chunk_sums
         length += rows.shape[1]
     covariance = (products - np.outer(sums, sums) / length) / length
     variance = np.diag(covariance)

@@ -18,16 +18,16 @@ class Matcher:
     """Sets of (prototypes, orientations, side, side), ready for C1 bands of these widths."""
 
     def __init__(self, prototypes: Sequence[Floats], widths: Sequence[int]) -> None:
-        self._sets = [[_Correlator(own, width) for width in widths] for own in prototypes]
+        self._sets = [[_Correlator(patches, width) for width in widths] for patches in prototypes]
         self._energies = np.concatenate(
-            [np.square(own, dtype=float).sum(axis=(1, 2, 3)) for own in prototypes]
+            [np.square(patches, dtype=float).sum(axis=(1, 2, 3)) for patches in prototypes]
         )
 
     def __call__(self, bands: Sequence[Floats]) -> Floats:
         """Each prototype's smallest squared distance to a window of any band."""
         lowest = [
-            np.min([match(band) for match, band in zip(own, bands, strict=True)], axis=0)
-            for own in self._sets
+            np.min([match(band) for match, band in zip(correlators, bands, strict=True)], axis=0)
+            for correlators in self._sets
         ]
         return np.maximum(np.concatenate(lowest) + self._energies, 0)
 

@@ -20,8 +20,8 @@ def low_level_properties(images: Mapping[str, Path], settings: ModelSettings) ->
         stimuli = load_stimuli(images, settings, with_figures=True, accept_blank=True)
     except NoFigureGround:
         stimuli = load_stimuli(images, settings, accept_blank=True)
-    parts = stimuli.figures or [np.ones(stimuli.shape, bool)] * len(stimuli.ids)
-    greys = (rgb_to_grey(rgb[part]) / 255 for rgb, part in zip(stimuli.rgb, parts, strict=True))
+    masks = stimuli.figures or [np.ones(stimuli.shape, bool)] * len(stimuli.ids)
+    greys = (rgb_to_grey(rgb[mask]) / 255 for rgb, mask in zip(stimuli.rgb, masks, strict=True))
     # Rounded so that figures of one grey level tie, whatever their areas.
     luminance, contrast = np.array([(grey.mean(), grey.std()) for grey in greys]).round(12).T
     properties = {"luminance": luminance, "contrast": contrast}

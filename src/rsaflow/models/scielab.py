@@ -63,7 +63,7 @@ class SpatialLab:
             kernel = _kernel(width, samples_per_degree)
             return Blur(kernel / kernel.sum() if unit_gain else kernel, shape)
 
-        self._channels = [[(weight, blur(width)) for width, weight in own] for own in GAUSSIANS]
+        self._channels = [[(weight, blur(width)) for width, weight in terms] for terms in GAUSSIANS]
 
     def __call__(self, xyz: Floats, white: Floats = WHITE) -> Floats:
         opponent = transform(xyz, XYZ_TO_OPPONENT)
@@ -87,11 +87,11 @@ def _kernel(degrees: float, samples_per_degree: float) -> Floats:
 def _sum_delta_e(labs: Floats, first: int, sums: Floats) -> None:
     """Add up ΔE over pixels, between each of ROWS images and every later one."""
     for start in range(0, labs.shape[2], PIXELS):
-        part = slice(start, start + PIXELS)
+        pixels = slice(start, start + PIXELS)
         for j in range(first + 1, len(labs)):
-            l2, a2, b2 = labs[j, 0][part], labs[j, 1][part], labs[j, 2][part]
+            l2, a2, b2 = labs[j, 0][pixels], labs[j, 1][pixels], labs[j, 2][pixels]
             for i in range(first, min(first + ROWS, j)):
-                l1, a1, b1 = labs[i, 0][part], labs[i, 1][part], labs[i, 2][part]
+                l1, a1, b1 = labs[i, 0][pixels], labs[i, 1][pixels], labs[i, 2][pixels]
                 total = np.float32(0)
                 for x in range(len(l1)):
                     dl, da, db = l1[x] - l2[x], a1[x] - a2[x], b1[x] - b2[x]

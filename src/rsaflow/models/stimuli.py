@@ -68,20 +68,21 @@ def load_stimuli(
         in_threads(lambda f: _scaled(f, settings, with_figures), files, settings.threads, "Images")
     )
     if not accept_blank:
-        refuse_constant((_is_blank(own.rgb) for own in scaled), ids)
+        refuse_constant((_is_blank(image.rgb) for image in scaled), ids)
     if with_figures:
         _require_figures(ids, scaled)
-    height, width = np.max([own.rgb.shape[:2] for own in scaled], axis=0).tolist()
-    for own in scaled:
-        if own.rgb.shape[:2] != (height, width):
-            fill = "its background" if own.background else "mid grey"
-            own.remarks.append(f"padded to {width} × {height} pixels with {fill}")
+    height, width = np.max([image.rgb.shape[:2] for image in scaled], axis=0).tolist()
+    for image in scaled:
+        if image.rgb.shape[:2] != (height, width):
+            fill = "its background" if image.background else "mid grey"
+            image.remarks.append(f"padded to {width} × {height} pixels with {fill}")
+    figures = [image.figure for image in scaled if image.figure is not None]
     return Stimuli(
         ids,
         files,
-        [_centred(own.rgb, (height, width, 3), own.background or MID_GREY) for own in scaled],
-        [own.background for own in scaled],
-        [_centred(own.figure, (height, width), False) for own in scaled if own.figure is not None],
+        [_centred(image.rgb, (height, width, 3), image.background or MID_GREY) for image in scaled],
+        [image.background for image in scaled],
+        [_centred(figure, (height, width), False) for figure in figures],
         list(_notes(ids, scaled)),
     )
 
@@ -129,7 +130,7 @@ def _is_blank(rgb: Array) -> bool:
 
 
 def _require_figures(ids: Sequence[str], scaled: Sequence[_Scaled]) -> None:
-    figures = zip(ids, (own.figure for own in scaled), strict=True)
+    figures = zip(ids, (image.figure for image in scaled), strict=True)
     if lacking := [name for name, figure in figures if figure is None or not figure.any()]:
         raise NoFigureGround(
             f"this needs a figure on a plain background, and image {listing(lacking)} shows "
@@ -150,8 +151,8 @@ def _centred(pixels: Array, shape: tuple[int, ...], fill: Colour | bool) -> Arra
 
 def _notes(ids: Sequence[str], scaled: Sequence[_Scaled]) -> Iterator[Note]:
     concerned = defaultdict(list)
-    for name, own in zip(ids, scaled, strict=True):
-        for remark in own.remarks:
+    for name, image in zip(ids, scaled, strict=True):
+        for remark in image.remarks:
             concerned[remark].append(name)
     for remark, names in concerned.items():
         if len(names) == len(ids):

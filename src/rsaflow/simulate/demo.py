@@ -45,8 +45,8 @@ def write_inputs(folder: Path) -> None:
         ),
         "EVC": truth.retinotopic_features(pictures),
     }
-    for name, own in features.items():
-        write_square(folder / "truth" / f"{name}.tsv", truth.planted_dissimilarities(own), ids)
+    for name, code in features.items():
+        write_square(folder / "truth" / f"{name}.tsv", truth.planted_dissimilarities(code), ids)
     for animal, units in UNITS.items():
         counts = spike_counts(features["monkeyIT"], ids, units, SHORT_OF_TRIALS, rng)
         write_cells(
@@ -82,15 +82,15 @@ def _write_subject(
         # FFA and PPA are for the workflow to find.
         place = "masks" if name in ("IT", "EVC") else "truth"
         write_image(folder / place / f"sub-{subject}_{name}.nii.gz", mask, GRID, "simulated")
-    own = folder / f"sub-{subject}"
+    subject_folder = folder / f"sub-{subject}"
     for session, run in np.ndindex(SESSIONS, RUNS):
         events = scanner.rapid_events(ids, rng)
         data = scanner.scan(
             events, ids, brain.responses, brain.baseline, scanner.RAPID_VOLUMES, rng
         )
-        scanner.write_run(own / f"ses-{session + 1}_run-{run + 1}", events, *data, GRID)
+        scanner.write_run(subject_folder / f"ses-{session + 1}_run-{run + 1}", events, *data, GRID)
     events = scanner.block_events(LOCALIZER, rng)
     data = scanner.scan(
         events, LOCALIZER, brain.localizer, brain.baseline, scanner.LOCALIZER_VOLUMES, rng
     )
-    scanner.write_run(own / "localizer", events, *data, GRID)
+    scanner.write_run(subject_folder / "localizer", events, *data, GRID)

@@ -21,7 +21,7 @@ def spike_counts(
     tuning = features @ rng.normal(size=(features.shape[1], units))
     rates = rng.gamma(12, 1.5, units) * np.exp(0.5 * tuning)
     counts = rng.poisson(WINDOW_S * rates.T[:, :, None], (units, len(ids), TRIALS)).tolist()
-    for unit, own in enumerate(counts):
-        for name, trials in zip(ids, own, strict=True):
+    for unit, by_condition in enumerate(counts):
+        for name, trials in zip(ids, by_condition, strict=True):
             shown = FEW_TRIALS if name in short and unit % 3 == 0 else TRIALS
             yield from ((unit + 1, name, count) for count in trials[:shown])

@@ -11,7 +11,7 @@ from rsaflow.simulate.pictures import Picture
 RETINA_SIDE = 12
 # Standard deviations of what makes up the categorical code.
 ANIMACY, FACE, CATEGORY, OBJECT, EXEMPLAR = 0.7, 0.55, 0.5, 0.75, 0.3
-OWN, KIN = 0.75, 0.6  # beside a shared code of 1
+SPECIES, KIN = 0.75, 0.6  # beside a shared code of 1
 
 
 def is_animate(picture: Picture) -> bool:
@@ -37,8 +37,8 @@ def species_features(
 ) -> Floats:
     """The shared code, a weaker one of the species' own, and finer detail for the faces of kin."""
     objects = codes(picture.twin for picture in pictures)
-    own = rng.normal(0, OWN / np.sqrt(8), (objects.max() + 1, 8))[objects]
-    return _standardised(np.hstack([shared, own, KIN * np.diag(kin)]))
+    species_code = rng.normal(0, SPECIES / np.sqrt(8), (objects.max() + 1, 8))[objects]
+    return _standardised(np.hstack([shared, species_code, KIN * np.diag(kin)]))
 
 
 def retinotopic_features(pictures: Sequence[Picture]) -> Floats:
@@ -48,11 +48,11 @@ def retinotopic_features(pictures: Sequence[Picture]) -> Floats:
         grey = np.asarray(picture.image.convert("F"))
         edges = np.hypot(*np.gradient(grey))
         coarse = (
-            Image.fromarray(own).resize((RETINA_SIDE,) * 2, Image.Resampling.BOX)
-            for own in (grey, edges)
+            Image.fromarray(plane).resize((RETINA_SIDE,) * 2, Image.Resampling.BOX)
+            for plane in (grey, edges)
         )
-        maps.append([np.asarray(own, dtype=float).ravel() for own in coarse])
-    return _standardised(np.hstack([_standardised(own) for own in np.swapaxes(maps, 0, 1)]))
+        maps.append([np.asarray(plane, dtype=float).ravel() for plane in coarse])
+    return _standardised(np.hstack([_standardised(planes) for planes in np.swapaxes(maps, 0, 1)]))
 
 
 def planted_dissimilarities(features: Floats) -> Floats:

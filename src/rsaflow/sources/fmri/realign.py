@@ -60,20 +60,20 @@ def realign_run(
     from rsaflow.sources.fmri.rigid import Aligner  # imports the optional library
 
     timing = check_run(bold, tr, sidecar)
-    grid, own = read_grid(reference), read_grid(bold)
+    grid, run_grid = read_grid(reference), read_grid(bold)
     first = _read_volumes(reference, grid, slice(1))[0]
     with about(reference):
         _require_contrast(first, 0)
     aligner = Aligner(first, grid.affine)
-    volumes = _read_volumes(bold, own)
+    volumes = _read_volumes(bold, run_grid)
     with about(bold):
-        motion = _estimate_motion(aligner, volumes, own)
+        motion = _estimate_motion(aligner, volumes, run_grid)
     # Slices are corrected while they are still those that the scanner took.
     if timing:
         correct_slices(volumes, timing)
     moved = np.empty((len(volumes), first.size), np.float32)
     for number, (volume, movement) in enumerate(zip(volumes, motion, strict=True)):
-        moved[number] = aligner.undo(volume, own.affine, movement).ravel(order="F")
+        moved[number] = aligner.undo(volume, run_grid.affine, movement).ravel(order="F")
     del volumes, volume
     write_image(image_file, moved, grid, description, tr)
     write_cells(motion_file, [MOTION_COLUMNS, *motion.tolist()])

@@ -41,17 +41,17 @@ class PatternRows:
 
 def read_patterns(spec: Patterns, known: Known = None) -> PatternRows:
     """Read the patterns of a source whose paths are filled in, without those that it ignores."""
-    path, part = split_part(spec.file)
+    path, selector = split_part(spec.file)
     if holds_images(spec):
         betas = find_betas(spec, known)
         return _rows(betas.read(), betas.labels, None, spec)
     if holds_arrays(path):
-        values, labels = _from_variables(read_variables(path), part, spec, known)
+        values, labels = _from_variables(read_variables(path), selector, spec, known)
     elif spec.ids:
         labels = stated_labels(spec, known)
-        values = _by_row(read_numbers(path, part), labels, spec.conditions_in, path)
+        values = _by_row(read_numbers(path, selector), labels, spec.conditions_in, path)
     else:
-        return _from_table(read_table(path, [spec.id_from or "id"], part), spec, known)
+        return _from_table(read_table(path, [spec.id_from or "id"], selector), spec, known)
     return _rows(values, labels, [str(number + 1) for number in range(values.shape[1])], spec)
 
 
@@ -74,8 +74,8 @@ def _from_table(table: Table, spec: Patterns, known: Known) -> PatternRows:
         )
     table = table.where(np.array([name not in spec.ignore for name in table.text(id_column)]))
     repeats = [name for name in (run_column(table, spec), "trial") if name and table.has(name)]
-    others = {table.position(name) for name in (id_column, *repeats)}
-    channels = [index for index in range(len(table.header)) if index not in others]
+    label_columns = {table.position(name) for name in (id_column, *repeats)}
+    channels = [index for index in range(len(table.header)) if index not in label_columns]
     names = [table.header[index] for index in channels]
     _require_channels(table, names)
     with problems.noted():
@@ -109,7 +109,7 @@ def _require_channels(table: Table, names: list[str]) -> None:
 
 
 def _from_variables(
-    file: Variables, part: str, spec: Patterns, known: Known
+    file: Variables, selector: str, spec: Patterns, known: Known
 ) -> tuple[Array, Labels]:
     toolbox = "measurements" in file.values and "rsatoolbox_version" in file.values
     within = "obs_descriptors." if toolbox else ""
@@ -124,7 +124,7 @@ def _from_variables(
             )
     if toolbox:
         return _by_row(file.numbers("measurements"), labels, "rows", file.path), labels
-    name = file.find(part) if part else file.choose(_is_matrix, labels.variables)
+    name = file.find(selector) if selector else file.choose(_is_matrix, labels.variables)
     where = f"{file.path}, `{name}`"
     return _by_row(file.numbers(name), labels, spec.conditions_in, where), labels
 

@@ -28,16 +28,16 @@ def read_ready_rdm(spec: ReadyRdm, known: Known = None) -> RDM:
 
 def read_matrix(spec: ReadyRdm, known: Known) -> tuple[Floats, list[str]]:
     """The square as it is stored, and its ids."""
-    path, part = split_part(spec.file)
+    path, selector = split_part(spec.file)
     if holds_arrays(path):
-        return _from_variables(read_variables(path), part, spec, known)
+        return _from_variables(read_variables(path), selector, spec, known)
     if spec.ids:
         labels = stated_labels(spec, known)
-        stack = _stack(read_numbers(path, part), labels, path)
+        stack = _stack(read_numbers(path, selector), labels, path)
         if len(stack) > 1:
             raise InputError(f"{path}: this holds {len(stack)} RDMs. Save a file for each.")
         return _square(stack[0], len(labels.ids), spec), labels.ids
-    table, problems = read_table(path, sheet=part), Problems()
+    table, problems = read_table(path, sheet=selector), Problems()
     if NUMERIC.fullmatch(corner := table.header[0]) and not table.has("id"):
         raise InputError(
             f"{path}: this starts with the number {corner}, so it seems to have no labels. Add a "
@@ -56,9 +56,9 @@ def read_matrix(spec: ReadyRdm, known: Known) -> tuple[Floats, list[str]]:
 
 
 def _from_variables(
-    file: Variables, part: str, spec: ReadyRdm, known: Known
+    file: Variables, selector: str, spec: ReadyRdm, known: Known
 ) -> tuple[Floats, list[str]]:
-    terms = [term.strip() for term in part.split(",") if term.strip()]
+    terms = [term.strip() for term in selector.split(",") if term.strip()]
     named = [term for term in terms if "=" not in term]
     toolbox = TOOLBOX in file.values and "dissimilarity_measure" in file.values
     labels = labels_of_array(file, spec, known, "pattern_descriptors." if toolbox else "")
@@ -146,9 +146,9 @@ def _square(values: Array, side: int, spec: ReadyRdm) -> Floats:
 def completed(matrix: Floats) -> Floats:
     """Fill each empty cell from its mirror image. A triangle of zeros, as from `triu`, is empty."""
     matrix, below = matrix.copy(), np.tri(len(matrix), k=-1, dtype=bool)
-    for own in (below, below.T):
-        if not matrix[own].any() and np.nan_to_num(matrix[own.T]).any():
-            matrix[own] = np.nan
+    for triangle in (below, below.T):
+        if not matrix[triangle].any() and np.nan_to_num(matrix[triangle.T]).any():
+            matrix[triangle] = np.nan
     return np.where(np.isnan(matrix), matrix.T, matrix)
 
 

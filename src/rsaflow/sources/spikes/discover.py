@@ -49,17 +49,20 @@ def _nwb(folder: Path) -> Iterator[Found]:
         try:
             with nwb.open_nwb(path) as content:
                 units[path] = nwb.unit_table(content, path)
-                own = {n: nwb.trial_table(content, path, n) for n in nwb.interval_names(content)}
-                labelled = {n: own[n] for n in own if trial_columns.label_columns([own[n]])}
+                labelled = {}
+                for name in nwb.interval_names(content):
+                    table = nwb.trial_table(content, path, name)
+                    if trial_columns.label_columns([table]):
+                        labelled[name] = table
                 trials[path] = labelled or {"trials": nwb.trial_table(content, path, "trials")}
         except InputError as error:
             faults[path] = str(error)
-    names = list(dict.fromkeys(name for own in trials.values() for name in own))
+    names = list(dict.fromkeys(name for by_name in trials.values() for name in by_name))
     if not names:
         lines = [*_paths("nwb", paths), *(f"# {quoted(text)}" for text in faults.values())]
         yield _found("neurons", lines, [], f"NWB that cannot be used: {faults[paths[0]][:-1]}")
         return
-    rows = {name: sum(len(own.get(name, ())) for own in trials.values()) for name in names}
+    rows = {name: sum(len(by_name.get(name, ())) for by_name in trials.values()) for name in names}
     chosen = "trials" if "trials" in names else max(names, key=rows.__getitem__)
     faults |= {
         path: f"{path}: no '{chosen}' table." for path in trials if chosen not in trials[path]
@@ -80,26 +83,26 @@ def _nwb(folder: Path) -> Iterator[Found]:
 
 
 def _selection_lines(units: Sequence[Table]) -> Iterator[str]:
-    kinds = {
-        name: trial_columns.levels(units, name) for name in trial_columns.shared_columns(units)
-    }
-    few = {
-        name: own for name, own in kinds.items() if name != "id" and 1 < len(own) <= MOST_UNIT_KINDS
-    }
-    if few:
+    lines = [
+        f"#   {quoted(name)}: {quoted(kinds)}"
+        for name in dict.fromkeys(trial_columns.shared_columns(units))
+        if name != "id" and 1 < len(kinds := trial_columns.levels(units, name)) <= MOST_UNIT_KINDS
+    ]
+    if lines:
         yield "# All units are used. To keep only some, list the values wanted:"
         yield "# select_units:"
-        yield from (f"#   {quoted(name)}: {quoted(own)}" for name, own in few.items())
+        yield from lines
 
 
 def _rasters(folder: Path) -> Iterator[Found]:
-    found = {}
+    by_folder = {}
     for parent in dict.fromkeys(path.parent for path in candidates(folder, ".mat")):
         with suppress(InputError):
-            found[parent] = [open_raster(file)[1:] for file in raster_files(parent)]
-    if rasters := [own for files in found.values() for own in files]:
+            by_folder[parent] = [open_raster(file)[1:] for file in raster_files(parent)]
+    if rasters := [raster for files in by_folder.values() for raster in files]:
         label, ids = trial_columns.label_lines([table for table, _ in rasters])
-        lines = [*_paths("rasters", list(found)), *label, WINDOW, "bin_ms: 1  # a raster's bins"]
+        lines = [*_paths("rasters", list(by_folder)), *label]
+        lines += [WINDOW, "bin_ms: 1  # a raster's bins"]
         if any(onset is None for _, onset in rasters):
             lines.append("# onset_ms: 500  # needed: from a raster's start to the stimulus")
         summary = f"rasters of {_counted(len(rasters), 'unit')} with {len(ids)} conditions"
@@ -124,12 +127,12 @@ def _unit_lines(table: Table, *read: str) -> Iterator[str]:
 
 
 def _counts(paths: Sequence[Path]) -> Iterator[Found]:
-    if found := _with_columns(paths, "unit", "condition", "count"):
-        tables = list(found.values())
+    if by_path := _with_columns(paths, "unit", "condition", "count"):
+        tables = list(by_path.values())
         ids = trial_columns.levels(tables, "condition")
-        lines = [*_paths("file", list(found)), "window_ms: [71, 211]  # set to what was counted"]
+        lines = [*_paths("file", list(by_path)), "window_ms: [71, 211]  # set to what was counted"]
         lines += _unit_lines(tables[0], "condition", "count", "trial", "run", "repeat")
-        summary = f"{_counted(len(found), 'table')} of spike counts with {len(ids)} conditions"
+        summary = f"{_counted(len(by_path), 'table')} of spike counts with {len(ids)} conditions"
         yield _found("counts", lines, ids, summary)
 
 

@@ -23,7 +23,7 @@ _BOOKKEEPING = re.compile(
 
 
 def shared_columns(tables: Sequence[Table]) -> list[str]:
-    return [name for name in tables[0].header if name and all(own.has(name) for own in tables)]
+    return [name for name in tables[0].header if name and all(table.has(name) for table in tables)]
 
 
 def levels(tables: Sequence[Table], column: str) -> list[str]:
@@ -52,8 +52,8 @@ def label_columns(tables: Sequence[Table]) -> list[str]:
             count,
         )
 
-    others = ("id", *_time_columns(tables))
-    usable = [name for name, own in values.items() if len(own) > 1 and name not in others]
+    not_labels = ("id", *_time_columns(tables))
+    usable = [name for name in values if len(values[name]) > 1 and name not in not_labels]
     return sorted(usable, key=likelihood, reverse=True)
 
 

@@ -39,22 +39,22 @@ def discover(folder: Path) -> list[Found]:
     for path in candidates(folder, *SUFFIXES):
         if content := _content(path):
             sets.setdefault((content.section, _template(path, folder)), []).append(content)
-    found, keys = [], set[str]()
+    sources, keys = [], set[str]()
     for (section, template), contents in sets.items():
         key = next(key for key in _keys(template, section) if key.casefold() not in keys)
         keys.add(key.casefold())
-        ids = list(dict.fromkeys(name for own in contents for name in own.ids))
-        settings = dict.fromkeys(line for own in contents for line in own.settings)
+        ids = list(dict.fromkeys(name for content in contents for name in content.ids))
+        settings = dict.fromkeys(line for content in contents for line in content.settings)
         lines = [
             f"{quoted(key)}:",
-            *(f"  {own}" for own in (f"file: {quoted(template)}", *settings)),
+            *(f"  {line}" for line in (f"file: {quoted(template)}", *settings)),
         ]
         kind = "RDMs" if section == "rdms" else "patterns"
         files = f" ({len(contents)} files)" if len(contents) > 1 else ""
-        found.append(
+        sources.append(
             Found(section, lines, ids, f"{kind} of {len(ids)} conditions in {template}{files}")
         )
-    return found
+    return sources
 
 
 def _content(path: Path) -> Content | None:

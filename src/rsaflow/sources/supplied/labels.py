@@ -61,8 +61,8 @@ def labels_of_array(file: Variables, spec: ReadySource, known: Known, within: st
     if spec.ids:
         labels = stated_labels(spec, known)
         for name in usual:
-            own = file.texts(name) if file.values[name] is not None else []
-            if own != labels.ids and set(own) == set(labels.ids):
+            stored_ids = file.texts(name) if file.values[name] is not None else []
+            if stored_ids != labels.ids and set(stored_ids) == set(labels.ids):
                 raise InputError(f"{file.path}: its `{name}` is in another order than `ids`.")
     else:
         name = file.find(spec.id_from, within) if spec.id_from else _id_name(file, usual, within)
@@ -70,12 +70,12 @@ def labels_of_array(file: Variables, spec: ReadySource, known: Known, within: st
         _known(labels, spec, known)
     runs, names = labels.runs, [*usual, *labels.variables]
     if (named := spec.run_variable) is not None and runs is None:
-        found = [file.find(named, within)] if named else file.named(RUN_NAMES, within)
+        matches = [file.find(named, within)] if named else file.named(RUN_NAMES, within)
         # One number, such as how many runs there were, labels no row.
-        found = [name for name in found if named or len(file.texts(name)) > 1]
-        if len(found) > 1:
-            raise InputError(f"{file.path}: the runs could be {listing(found)}. Set `run_from`.")
-        runs, names = file.texts(found[0]) if found else None, names + found
+        matches = [name for name in matches if named or len(file.texts(name)) > 1]
+        if len(matches) > 1:
+            raise InputError(f"{file.path}: the runs could be {listing(matches)}. Set `run_from`.")
+        runs, names = file.texts(matches[0]) if matches else None, names + matches
     if runs is not None and len(runs) != len(labels.ids):
         raise InputError(f"{file.path}: there are {len(runs)} runs for {len(labels.ids)} ids.")
     return Labels(labels.ids, runs, labels.origin, names)

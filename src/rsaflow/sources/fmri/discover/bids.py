@@ -117,8 +117,8 @@ def tasks(runs: Iterable[File], files: Sequence[File]) -> list[str]:
 
 def companion(run: File, files: Iterable[File]) -> File | None:
     """Of files of one kind, the most specific that applies to the run."""
-    own = run.acquisition.items()
-    fitting = [file for file in files if file.acquisition.items() <= own]
+    entities = run.acquisition.items()
+    fitting = [file for file in files if file.acquisition.items() <= entities]
     return max(fitting, key=lambda file: len(file.acquisition), default=None)
 
 

@@ -55,7 +55,7 @@ def event_roles(files: Sequence[str], wanted: str | None) -> Roles:
             event_names(table, column), table.optional_text("stim_file"), strict=True
         ):
             shown.setdefault(name, set()).add(file)
-    stimuli = {name: min(own) for name, own in shown.items() if len(own) == 1 and min(own)}
+    stimuli = {name: min(paths) for name, paths in shown.items() if len(paths) == 1 and min(paths)}
     others = [name for name in offered if name != column]
     by_run = [set(event_names(table, column)) for table in kept]
     return Roles(column, others, nuisance, ignored, by_run, stimuli)
@@ -72,13 +72,13 @@ def _likelihood(is_kind: bool, values: set[str]) -> tuple[bool, bool, bool, int]
 def _named(
     tables: Sequence[Table], columns: Sequence[str], words: set[str]
 ) -> dict[str, list[str]]:
-    found = {
+    by_column = {
         name: sorted(
             {v for table in tables for v in event_names(table, name) if v.lower() in words}
         )
         for name in columns
     }
-    return {name: values for name, values in found.items() if values}
+    return {name: values for name, values in by_column.items() if values}
 
 
 def _without(table: Table, chosen: dict[str, list[str]]) -> Table:

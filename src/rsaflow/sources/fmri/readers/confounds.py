@@ -59,9 +59,10 @@ def read_confounds(
 def _from_table(table: Table, wanted: Sequence[str]) -> Confounds:
     names = _matching(table.path, table.header, wanted)
     for name in names:
-        first = table.cells[0, table.position(name)].strip().lower()
-        if first in ("", "n/a") and any(fnmatchcase(name.lower(), own) for own in DIFFERENCES):
-            table.cells[0, table.position(name)] = "0"
+        column = table.position(name)
+        is_difference = any(fnmatchcase(name.lower(), pattern) for pattern in DIFFERENCES)
+        if is_difference and table.cells[0, column].strip().lower() in ("", "n/a"):
+            table.cells[0, column] = "0"
     unsteady = table.numbers(_matching(table.path, table.header, [UNSTEADY])).sum(axis=1) > 0
     return Confounds(names, table.numbers(names), table.numbers(MOTION_COLUMNS), True, unsteady)
 
@@ -86,7 +87,7 @@ def _from_bare(
     names = _matching(path, MOTION_COLUMNS, wanted)
     if not order and 0 < len(names) < len(MOTION_COLUMNS):
         raise unknown_order(path)
-    values = motion[:, [MOTION_COLUMNS.index(own) for own in names]]
+    values = motion[:, [MOTION_COLUMNS.index(column) for column in names]]
     return Confounds(names, values, motion, order is not None, np.zeros(len(motion), bool))
 
 
@@ -100,11 +101,11 @@ def unknown_order(path: FilePath) -> InputError:
 def _matching(path: FilePath, header: Sequence[str], wanted: Sequence[str]) -> list[str]:
     names = []
     for pattern in wanted:
-        found = [name for name in header if fnmatchcase(name.lower(), pattern.lower())]
-        if not found and pattern.removesuffix("*") not in OUTLIERS:
+        matches = [name for name in header if fnmatchcase(name.lower(), pattern.lower())]
+        if not matches and pattern.removesuffix("*") not in OUTLIERS:
             raise InputError(
                 f"{path}: there is no column '{pattern}', which `fmri.confounds` asks for. "
                 f"{suggestion(pattern, header)}"
             )
-        names += found
+        names += matches
     return list(dict.fromkeys(names))

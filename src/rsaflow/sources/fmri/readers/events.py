@@ -45,8 +45,8 @@ def read_events(
     names = [kind or name for kind, name in zip(kinds, event_names(table, column), strict=True)]
     if known is not None:
         advice = "If it is no condition, list it under `nuisance_events` or `ignored_events`."
-        own = table.where(analysed)
-        own.require_known(event_names(own, column), known, advice)
+        trials = table.where(analysed)
+        trials.require_known(event_names(trials, column), known, advice)
     onsets, durations = table.numbers(["onset", "duration"]).T
     table.refuse(np.flatnonzero(durations < 0), lambda _: "the duration is negative.")
     for name, values in (("onset", onsets), ("duration", durations)):

@@ -27,7 +27,7 @@ def read_runs(path: FilePath, imported: str = "") -> dict[Member, list[Run]]:
     table = read_table(path, required)
     unread = {name.lower() for name in table.header} - {*required, "session", "motion"}
     sessions, motions = table.optional_text("session"), table.optional_text("motion")
-    sessions = ["" if own.lower() in MISSING else own for own in sessions]
+    sessions = ["" if session.lower() in MISSING else session for session in sessions]
     for column, values in (("session", sessions), ("motion", motions)):
         if any(values) and not all(values):
             raise table.error(
@@ -39,13 +39,13 @@ def read_runs(path: FilePath, imported: str = "") -> dict[Member, list[Run]]:
         ]
         if near and not table.has(column):
             raise InputError(f"{path}: column '{near[0]}' is not read. Did you mean '{column}'?")
-    found: dict[Member, dict[str, Run]] = {}
+    by_member: dict[Member, dict[str, Run]] = {}
     problems = Problems()
     columns = [table.text(name) for name in required]
     for row, (subject, run, bold, events) in enumerate(zip(*columns, strict=True)):
         with problems.noted(), about(f"{path}, line {table.lines[row]}"):
             member = Member(subject, sessions[row])
-            runs = found.setdefault(member, {})
+            runs = by_member.setdefault(member, {})
             if run in runs:
                 raise InputError(f"{member.label} has run '{run}' twice. Number its runs apart.")
             files = [
@@ -60,8 +60,8 @@ def read_runs(path: FilePath, imported: str = "") -> dict[Member, list[Run]]:
             )
     problems.raise_any()
     return {
-        member: [found[member][run] for run in sorted(found[member], key=natural_key)]
-        for member in sorted(found, key=lambda member: member.order)
+        member: [by_member[member][run] for run in sorted(by_member[member], key=natural_key)]
+        for member in sorted(by_member, key=lambda member: member.order)
     }
 
 

@@ -35,9 +35,9 @@ def find_sidecars(bold: str) -> list[str]:
     In a BIDS data set these are, in its folder and those above, the ones whose name has only parts
     of the run's name. This is BIDS's inheritance, which pybids takes seconds to index.
     """
-    own = Path(bold.removesuffix(".gz")).with_suffix(".json")
-    *entities, suffix = own.stem.split("_")
-    folders = list(own.parents)[:4]  # func, session, subject, data set
+    beside = Path(bold.removesuffix(".gz")).with_suffix(".json")
+    *entities, suffix = beside.stem.split("_")
+    folders = list(beside.parents)[:4]  # func, session, subject, data set
     roots = [n for n, up in enumerate(folders) if (up / "dataset_description.json").is_file()]
     inherited = [
         folder / file.name
@@ -45,7 +45,7 @@ def find_sidecars(bold: str) -> list[str]:
         for file in _json_files(folder.absolute(), suffix)
         if set(file.stem.split("_")[:-1]) <= set(entities)
     ]
-    return [str(file) for file in dict.fromkeys([*inherited, own]) if file.is_file()]
+    return [str(file) for file in dict.fromkeys([*inherited, beside]) if file.is_file()]
 
 
 @cache

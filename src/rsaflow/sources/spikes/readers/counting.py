@@ -29,8 +29,8 @@ def count_spikes(session: Session, edges_ms: Floats, *, dry: bool = False) -> Tr
     for unit in trange(0 if dry else units, desc="Counting spikes", unit="unit", delay=3):
         train = np.sort(session.train(unit))
         extent += [*train[:1], *train[-1:]]  # that of the session takes the trains to be sorted
-        counts[unit], own = _binned(train, shown.onsets, edges - SLACK_S)
-        bins.append(own)
+        counts[unit], unit_bins = _binned(train, shown.onsets, edges - SLACK_S)
+        bins.append(unit_bins)
     spikes = sparse.csr_array(
         (np.ones(counts.sum()), np.concatenate(bins), np.append(0, np.cumsum(counts))),
         shape=(counts.size, len(edges) - 1),
@@ -78,7 +78,7 @@ def _recorded(session: Session, starts: Floats, ends: Floats) -> Bools:
         during = (starts > first - margin) & (ends < last + margin)
         recorded = np.tile(during, (len(session.unit_names), 1))
     else:
-        recorded = np.array([_covered(own, starts, ends) for own in observed])
+        recorded = np.array([_covered(intervals, starts, ends) for intervals in observed])
     for start, stop in session.invalid:
         recorded[:, (starts < stop - SLACK_S) & (ends > start + SLACK_S)] = False
     return recorded

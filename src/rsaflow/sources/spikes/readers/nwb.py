@@ -59,9 +59,11 @@ def unit_table(content: NWBFile, path: FilePath) -> Table:
     if "location" not in plain and "electrodes" in units.colnames:
         ends, region = _ends(units["electrodes"]), units["electrodes"].target
         places = np.asarray(region.table["location"].data[:], dtype=object)[region.data[:]]
-        plain["location"] = np.array([(*own, "")[0] for own in np.split(places, ends[:-1])], object)
+        by_unit = np.split(places, ends[:-1])
+        plain["location"] = np.array([(*sites, "")[0] for sites in by_unit], object)
     elif "location" not in plain and "electrode_group" in units.colnames:
-        plain["location"] = np.array([own.location for own in units["electrode_group"][:]], object)
+        groups = units["electrode_group"][:]
+        plain["location"] = np.array([group.location for group in groups], object)
     return columns.stored_table(f"{path}, table 'units'", plain, len(units))
 
 
@@ -138,11 +140,11 @@ def _observed(content: NWBFile, units: Table, rows: Ints, scale: float) -> list[
         return None
     stored = content.units["obs_intervals"]
     intervals = np.asarray(stored.target.data[:], dtype=float).reshape(-1, 2) / scale
-    each = np.split(intervals, _ends(stored)[:-1])
+    by_unit = np.split(intervals, _ends(stored)[:-1])
     for row in rows:
-        if not (each[row][:, 0] <= each[row][:, 1]).all():
+        if not (by_unit[row][:, 0] <= by_unit[row][:, 1]).all():
             raise units.error(row, "each of `obs_intervals` must be a start and then a stop.")
-    return [each[row] for row in rows]
+    return [by_unit[row] for row in rows]
 
 
 def _invalid(content: NWBFile) -> Floats:

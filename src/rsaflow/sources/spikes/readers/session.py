@@ -79,19 +79,19 @@ def check_clocks(session: Session, spec: Spikes) -> None:
     # Spans, so that a clock which does not start at 0 hides nothing.
     spikes, trials = last - first, onsets[-1] - onsets[0]
     inside = np.mean((onsets >= first - 1) & (onsets <= last + 1))
-    found = (
+    spans = (
         f"{session.where}: read as seconds, the spikes run from {first:,.6g} to {last:,.6g} "
         f"and the trials from {onsets[0]:,.6g} to {onsets[-1]:,.6g}."
     )
     if spec.spike_times_in is None and spikes > LONGEST_OVERRUN * max(trials, 1):
         unit = _likely_unit("spike_times_in", spikes / max(trials, 1))
-        raise InputError(f"{found} Are the spike times {unit}, or to s if they are right.")
+        raise InputError(f"{spans} Are the spike times {unit}, or to s if they are right.")
     if spec.onsets_in is None and trials > LONGEST_OVERRUN * max(spikes, 1):
         unit = _likely_unit("onsets_in", trials / max(spikes, 1))
-        raise InputError(f"{found} Are the onsets {unit}, or to s if they are right.")
+        raise InputError(f"{spans} Are the onsets {unit}, or to s if they are right.")
     if inside < 0.5 and session.observed is None:
         raise InputError(
-            f"{found} Most trials are outside the recording. Put both on one clock, and check "
+            f"{spans} Most trials are outside the recording. Put both on one clock, and check "
             "`spike_times_in` and `onsets_in`. If it did end early, give observation intervals."
         )
     if (spec.spike_times_in, spec.onsets_in) == (None, None) and len(onsets) > 1:
@@ -99,7 +99,7 @@ def check_clocks(session: Session, spec: Spikes) -> None:
         slow = session.spikes < SLOW_UNITS_HZ * spikes * len(session.unit_names)
         if gap >= SLOW_TRIALS_S and slow:
             raise InputError(
-                f"{found} The trials would be {gap:,.6g} s apart. Are both in milliseconds? Set "
+                f"{spans} The trials would be {gap:,.6g} s apart. Are both in milliseconds? Set "
                 "`spike_times_in` and `onsets_in` to ms, us or a sampling rate, or to s if they "
                 "are right."
             )

@@ -43,18 +43,18 @@ def read_source(
             for prefix, (path,) in recordings
             for file in (raster_files(path) if Path(path).is_dir() else [path])
         ]
-    problems, empty, parts, notes = Problems(), Problems(), [], []
+    problems, empty, by_recording, notes = Problems(), Problems(), [], []
     for prefix, paths in tqdm(recordings, desc="Reading spikes", unit="file", delay=3):
         with problems.noted():
             try:
-                parts += _read(spec, paths, ids, edges, prefix, dry)
+                by_recording += _read(spec, paths, ids, edges, prefix, dry)
             except NothingSelected as error:
                 empty.append(str(error))
                 notes.append(exclusion("file", paths[0], "no unit meets `select_units`"))
     problems.raise_any()
-    if not parts:
+    if not by_recording:
         empty.raise_any()
-    trials = pool(parts)
+    trials = pool(by_recording)
     return replace(trials, notes=[*notes, *trials.notes])
 
 

@@ -50,14 +50,14 @@ def read_sessions(
                 "Name sessions alike in both, or leave it out with `select_units`."
             )
         units = [key for key in trains if key[: len(session)] == session]
-        own = [trains[key] for key in units]
+        unit_trains = [trains[key] for key in units]
         yield Session(
             " ".join([f"{paths[0]} with {paths[1]}", *(f"({name})" for name in session)]),
             shown[session],
             [prefix + "/".join(_unit_name(key, splitting, naming)) for key in units],
-            own.__getitem__,
-            sum(map(len, own)),
-            (float(min(map(np.min, own))), float(max(map(np.max, own)))),
+            unit_trains.__getitem__,
+            sum(map(len, unit_trains)),
+            (float(min(map(np.min, unit_trains))), float(max(map(np.max, unit_trains)))),
             None if observed is None else [observed[key] for key in units],
         )
 
@@ -68,8 +68,8 @@ def _unit_name(key: Key, splitting: Sequence[str], naming: Sequence[str]) -> lis
 
 def _grouped(keys: Sequence[Key], values: Floats) -> dict[Key, Floats]:
     numbers = codes(keys)
-    parts = np.split(values[np.argsort(numbers)], np.cumsum(np.bincount(numbers))[:-1])
-    return dict(zip(dict.fromkeys(keys), parts, strict=True))
+    groups = np.split(values[np.argsort(numbers)], np.cumsum(np.bincount(numbers))[:-1])
+    return dict(zip(dict.fromkeys(keys), groups, strict=True))
 
 
 def _presentations(trials: Table, spec: Spikes, ids: Sequence[str]) -> dict[Key, Presentations]:
@@ -89,12 +89,12 @@ def _matched(
     shown: dict[Key, Presentations], trials: Table, spikes: Table, splitting: Sequence[str]
 ) -> dict[Key, Presentations]:
     """The trials by the spikes' keys. A column that only one table has must not vary."""
-    for table, other in ((trials, spikes), (spikes, trials)):
+    for table, counterpart in ((trials, spikes), (spikes, trials)):
         for name in _session_columns(table):
-            if not other.has(name) and len(set(table.text(name))) > 1:
+            if not counterpart.has(name) and len(set(table.text(name))) > 1:
                 raise InputError(
-                    f"{other.path}: there is no column '{name}', as {table.path} has. Add it, so "
-                    "that each unit is matched with its own trials."
+                    f"{counterpart.path}: there is no column '{name}', as {table.path} has. Add "
+                    "it, so that each unit is matched with its own trials."
                 )
     fixed = {name: spikes.text(name)[0] for name in splitting if not trials.has(name)}
     named = [fixed | dict(zip(_session_columns(trials), key, strict=True)) for key in shown]

@@ -41,19 +41,20 @@ def require_room(entries: int) -> None:
         )
 
 
-def pool(parts: Sequence[Trials]) -> Trials:
+def pool(recordings: Sequence[Trials]) -> Trials:
     """The trials of several recordings, whose units are all different."""
-    if len(parts) == 1:
-        return parts[0]
-    require_room(sum(len(part.units) for part in parts))
-    starts = np.cumsum([0, *(len(part.unit_names) for part in parts[:-1])]).tolist()
+    if len(recordings) == 1:
+        return recordings[0]
+    require_room(sum(len(trials.units) for trials in recordings))
+    starts = np.cumsum([0, *(len(trials.unit_names) for trials in recordings[:-1])]).tolist()
+    units = [trials.units + start for trials, start in zip(recordings, starts, strict=True)]
     return Trials(
-        [name for part in parts for name in part.unit_names],
-        np.concatenate([part.units + start for part, start in zip(parts, starts, strict=True)]),
-        np.concatenate([part.conditions for part in parts]),
-        np.concatenate([part.runs for part in parts]),
-        np.concatenate([part.recorded for part in parts]),
-        parts[0].edges_ms,
-        sparse.vstack([part.spikes for part in parts], format="csr"),
-        [note for part in parts for note in part.notes],
+        [name for trials in recordings for name in trials.unit_names],
+        np.concatenate(units),
+        np.concatenate([trials.conditions for trials in recordings]),
+        np.concatenate([trials.runs for trials in recordings]),
+        np.concatenate([trials.recorded for trials in recordings]),
+        recordings[0].edges_ms,
+        sparse.vstack([trials.spikes for trials in recordings], format="csr"),
+        [note for trials in recordings for note in trials.notes],
     )
