@@ -22,6 +22,7 @@ from rsaflow.io.workbooks import WORKBOOKS, read_sheets
 
 Line = tuple[int, list[str]]  # its number, from 1, and its cells
 
+NO_LABEL = "n/a"
 MISSING = frozenset({"", "n/a", "na", "nan", "#n/a"})
 SEPARATORS = "\t;,|"
 TITLE_LINES = 30
@@ -81,6 +82,11 @@ class Table:
             return [""] * len(self)
         values = _strip(self.cells[:, self.position(column)])
         return ["" if value.lower() in ("", "n/a") else unescaped(value) for value in values]
+
+    def labels(self, column: str) -> list[str]:
+        """A column in which empty and n/a cells are NO_LABEL."""
+        self.position(column)  # an absent column is an error, where an empty cell is not
+        return [value or NO_LABEL for value in self.optional_text(column)]
 
     def unique(self, column: str | int, advice: str = "Keep one.") -> list[str]:
         values = self.text(column)

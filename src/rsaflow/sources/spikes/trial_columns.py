@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from rsaflow.arrays import natural_key
 from rsaflow.discover.found import quoted
 from rsaflow.errors import listing
-from rsaflow.io.tables import Table
-from rsaflow.sources.spikes.readers.columns import NO_LABEL, filled
+from rsaflow.io.tables import NO_LABEL, Table
 
 FEWEST_CONDITIONS = 4
 # As in stim_on and stimOn_times, but not in stimulus_position.
@@ -27,7 +26,7 @@ def shared_columns(tables: Sequence[Table]) -> list[str]:
 
 
 def levels(tables: Sequence[Table], column: str) -> list[str]:
-    return sorted({value for table in tables for value in filled(table, column)}, key=natural_key)
+    return sorted({value for table in tables for value in table.labels(column)}, key=natural_key)
 
 
 def _time_columns(tables: Sequence[Table]) -> list[str]:

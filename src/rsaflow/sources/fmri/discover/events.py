@@ -7,13 +7,12 @@ import numpy as np
 
 from rsaflow.arrays import natural_key
 from rsaflow.errors import InputError
-from rsaflow.io.tables import Table, read_table
+from rsaflow.io.tables import NO_LABEL, Table, read_table
 from rsaflow.sources.fmri.discover.bids import choose
-from rsaflow.sources.fmri.readers.events import UNNAMED, event_names
 
 KIND = "trial_type"
 NUISANCE = {"catch", "target", "oddball", "response", "button", "cue", "instruction", "feedback"}
-BASELINE = {"rest", "fixation", "baseline", "null", "blank", "iti", UNNAMED}
+BASELINE = {"rest", "fixation", "baseline", "null", "blank", "iti", NO_LABEL}
 MEASURES = {"onset", "duration", "response_time", "rt", "sample"}
 FEWEST_CONDITIONS = 4
 
@@ -35,7 +34,7 @@ class Roles:
 def event_roles(files: Sequence[str], wanted: str | None) -> Roles:
     tables = [read_table(file, ["onset", "duration"]) for file in files]
     values = {
-        name: {value for table in tables for value in event_names(table, name)}
+        name: {value for table in tables for value in table.labels(name)}
         for name in tables[0].header
         if name and name.lower() not in MEASURES and all(table.has(name) for table in tables)
     }
@@ -51,13 +50,11 @@ def event_roles(files: Sequence[str], wanted: str | None) -> Roles:
     kept = [_without(table, ignored) for table in kept]
     shown: dict[str, set[str]] = {}
     for table in kept:
-        for name, file in zip(
-            event_names(table, column), table.optional_text("stim_file"), strict=True
-        ):
+        for name, file in zip(table.labels(column), table.optional_text("stim_file"), strict=True):
             shown.setdefault(name, set()).add(file)
     stimuli = {name: min(paths) for name, paths in shown.items() if len(paths) == 1 and min(paths)}
     others = [name for name in offered if name != column]
-    by_run = [set(event_names(table, column)) for table in kept]
+    by_run = [set(table.labels(column)) for table in kept]
     return Roles(column, others, nuisance, ignored, by_run, stimuli)
 
 
@@ -72,16 +69,15 @@ def _likelihood(is_kind: bool, values: set[str]) -> tuple[bool, bool, bool, int]
 def _named(
     tables: Sequence[Table], columns: Sequence[str], words: set[str]
 ) -> dict[str, list[str]]:
-    by_column = {
-        name: sorted(
-            {v for table in tables for v in event_names(table, name) if v.lower() in words}
-        )
-        for name in columns
-    }
-    return {name: values for name, values in by_column.items() if values}
+    chosen = {}
+    for column in columns:
+        values = {value for table in tables for value in table.labels(column)}
+        if matches := sorted(value for value in values if value.lower() in words):
+            chosen[column] = matches
+    return chosen
 
 
 def _without(table: Table, chosen: dict[str, list[str]]) -> Table:
     for column, values in chosen.items():
-        table = table.where(~np.isin(event_names(table, column), values))
+        table = table.where(~np.isin(table.labels(column), values))
     return table

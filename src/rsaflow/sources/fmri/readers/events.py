@@ -11,7 +11,6 @@ from rsaflow.io.files import FilePath
 from rsaflow.io.tables import Table, read_table
 
 Chosen = Mapping[str, Sequence[str]]  # column → the values that choose an event
-UNNAMED = "n/a"
 
 
 @dataclass(frozen=True)
@@ -42,11 +41,11 @@ def read_events(
         raise InputError(f"{path}: every event is ignored. Drop the run from the runs table.")
     kinds = _kinds(table, nuisance or {})
     analysed = np.array([not kind for kind in kinds])
-    names = [kind or name for kind, name in zip(kinds, event_names(table, column), strict=True)]
+    names = [kind or name for kind, name in zip(kinds, table.labels(column), strict=True)]
     if known is not None:
         advice = "If it is no condition, list it under `nuisance_events` or `ignored_events`."
         trials = table.where(analysed)
-        trials.require_known(event_names(trials, column), known, advice)
+        trials.require_known(trials.labels(column), known, advice)
     onsets, durations = table.numbers(["onset", "duration"]).T
     table.refuse(np.flatnonzero(durations < 0), lambda _: "the duration is negative.")
     for name, values in (("onset", onsets), ("duration", durations)):
@@ -62,17 +61,14 @@ def read_events(
 
 
 def event_names(table: Table, column: str) -> list[str]:
-    table.position(column)  # an absent column is an error, where an empty cell is not
-    return [name or UNNAMED for name in table.optional_text(column)]
+    return table.labels(column)
 
 
 def _kinds(table: Table, chosen: Chosen) -> list[str]:
     """For each event, the first value that chooses it, or ''."""
     kinds = [""] * len(table)
     for column, values in chosen.items():
-        names = event_names(table, column)
-        kinds = [
-            kind or (name if name in values else "")
-            for kind, name in zip(kinds, names, strict=True)
-        ]
+        for row, name in enumerate(table.labels(column)):
+            if not kinds[row] and name in values:
+                kinds[row] = name
     return kinds

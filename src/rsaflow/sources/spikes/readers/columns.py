@@ -10,11 +10,10 @@ from rsaflow.errors import InputError, listing
 from rsaflow.io.files import FilePath
 from rsaflow.io.matlab import as_id
 from rsaflow.io.matrices import IGNORE_ADVICE
-from rsaflow.io.tables import Table
+from rsaflow.io.tables import NO_LABEL, Table
 from rsaflow.sources.spikes.settings import Range, Spikes
 
 SESSION_COLUMNS = ("subject", "animal", "session")
-NO_LABEL = "n/a"
 MOST_RUNS = 200
 
 
@@ -44,11 +43,6 @@ def stored_table(where: FilePath, columns: Mapping[str, Array], rows: int) -> St
     return StoredTable(where, list(texts), cells, np.arange(1, rows + 1), "\t")
 
 
-def filled(table: Table, column: str) -> list[str]:
-    table.position(column)  # an error if there is none
-    return [value or NO_LABEL for value in table.optional_text(column)]
-
-
 def selected(table: Table, selection: Mapping[str, list[str] | Range]) -> Bools:
     """The rows that meet every criterion."""
     keep = np.ones(len(table), dtype=bool)
@@ -58,7 +52,7 @@ def selected(table: Table, selection: Mapping[str, list[str] | Range]) -> Bools:
             keep &= numbers >= (-np.inf if wanted.min is None else wanted.min)
             keep &= numbers <= (np.inf if wanted.max is None else wanted.max)
         else:
-            values, keys = filled(table, column), set(map(_meaning, wanted))
+            values, keys = table.labels(column), set(map(_meaning, wanted))
             matches = {value: _meaning(value) in keys for value in dict.fromkeys(values)}
             if not any(matches.values()):
                 raise NothingSelected(
@@ -81,7 +75,7 @@ def _meaning(text: str) -> str | float:
 
 def labels(table: Table, spec: Spikes) -> list[str]:
     try:
-        columns = [filled(table, column) for column in spec.label]
+        columns = [table.labels(column) for column in spec.label]
     except InputError as error:
         raise InputError(f"{error} Set `label` to the one that names the condition.") from None
     return columns[0] if len(columns) == 1 else list(map("_".join, zip(*columns, strict=True)))
