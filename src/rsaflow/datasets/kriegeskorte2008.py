@@ -42,8 +42,8 @@ def write_inputs(folder: Path) -> None:
     for row, pixels in zip(conditions, files[SUPPLEMENT]["stimuli_92objs"]["image"], strict=True):
         with replacing(folder / row["image"]) as partial:
             Image.fromarray(pixels).save(partial, "PNG")
+    ids = [row["id"] for row in conditions]
     for name, matrix in _rdms(files):
-        ids = [row["id"] for row in conditions]
         write_square(folder / "rdms" / f"{name}.tsv", matrix.astype(float), ids)
     write_table(folder / "conditions.tsv", conditions)
 

@@ -2,8 +2,6 @@
 
 import re
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -33,11 +31,18 @@ def read_sheets(path: FilePath, only: str = "") -> dict[str, list[list[str]]]:
     return {title: rows for title, rows in texts.items() if any(map(any, rows))}
 
 
-@contextmanager
-def _readable(path: FilePath) -> Iterator[None]:
+def _load(path: FilePath, values: bool) -> Any:
+    from openpyxl import load_workbook  # slow to import, and text does not need it
+
+    if Path(path).suffix.lower() not in READABLE:
+        raise InputError(f"{path}: this format is not read. Save it as .xlsx or 'CSV UTF-8'.")
     try:
+        if Path(path).stat().st_size > LARGEST_BYTES:
+            raise InputError(
+                f"{path}: this is over {LARGEST_BYTES / 1e6:g} MB. Save it as 'CSV UTF-8'."
+            )
         with warnings.catch_warnings(action="ignore"):  # about styles and drop-down lists
-            yield
+            return load_workbook(path, data_only=values)
     except InputError:
         raise
     except OSError as error:
@@ -47,19 +52,6 @@ def _readable(path: FilePath) -> Iterator[None]:
             f"{path}: this cannot be read as a workbook ({error}). Save it again as .xlsx, "
             "without a password."
         ) from None
-
-
-def _load(path: FilePath, values: bool) -> Any:
-    from openpyxl import load_workbook  # slow to import, and text does not need it
-
-    with _readable(path):
-        if Path(path).suffix.lower() not in READABLE:
-            raise InputError(f"{path}: this format is not read. Save it as .xlsx or 'CSV UTF-8'.")
-        if Path(path).stat().st_size > LARGEST_BYTES:
-            raise InputError(
-                f"{path}: this is over {LARGEST_BYTES / 1e6:g} MB. Save it as 'CSV UTF-8'."
-            )
-        return load_workbook(path, data_only=values)
 
 
 def _require_computed(path: FilePath, sheets: list[Any]) -> None:

@@ -45,15 +45,12 @@ def discover(folder: Path) -> list[Found]:
         keys.add(key.casefold())
         ids = list(dict.fromkeys(name for content in contents for name in content.ids))
         settings = dict.fromkeys(line for content in contents for line in content.settings)
-        lines = [
-            f"{quoted(key)}:",
-            *(f"  {line}" for line in (f"file: {quoted(template)}", *settings)),
-        ]
+        lines = [f"{quoted(key)}:", f"  file: {quoted(template)}"]
+        lines += [f"  {line}" for line in settings]
         kind = "RDMs" if section == "rdms" else "patterns"
         files = f" ({len(contents)} files)" if len(contents) > 1 else ""
-        sources.append(
-            Found(section, lines, ids, f"{kind} of {len(ids)} conditions in {template}{files}")
-        )
+        summary = f"{kind} of {len(ids)} conditions in {template}{files}"
+        sources.append(Found(section, lines, ids, summary))
     return sources
 
 

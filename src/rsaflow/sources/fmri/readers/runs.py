@@ -48,16 +48,11 @@ def read_runs(path: FilePath, imported: str = "") -> dict[Member, list[Run]]:
             runs = by_member.setdefault(member, {})
             if run in runs:
                 raise InputError(f"{member.label} has run '{run}' twice. Number its runs apart.")
-            files = [
+            bold, events, motion = (
                 file and resolve(file, path, imported) for file in (bold, events, motions[row])
-            ]
-            runs[run] = Run(
-                run=run,
-                bold=files[0],
-                events=files[1],
-                motion=files[2],
-                sidecars=find_sidecars(files[0]),
             )
+            sidecars = find_sidecars(bold)
+            runs[run] = Run(run=run, bold=bold, events=events, motion=motion, sidecars=sidecars)
     problems.raise_any()
     return {
         member: [by_member[member][run] for run in sorted(by_member[member], key=natural_key)]
