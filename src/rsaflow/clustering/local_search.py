@@ -32,21 +32,13 @@ def paid(costs: Floats, lam: Floats, parents: Ints) -> Floats:
 
 def improve(near: Neighbours, lam: Floats, depths: Ints, d_max: int, tolerance: float) -> Ints:
     """(runs, objects) parents that no move of one level, nor swap of two, makes cheaper."""
-    size = len(near.costs)
+    costs, order, lengths = near
+    size = len(costs)
     parents = np.full(depths.shape, -1)
     close, (below, losses) = np.empty(size, np.intp), np.empty((2, size, d_max))
     scratch = close, below, losses, np.empty(size), np.zeros(size), np.empty(d_max)
     for run, levels in enumerate(depths.copy()):
-        _search(
-            near.costs,
-            near.order,
-            near.lengths,
-            lam[run],
-            levels,
-            parents[run],
-            *scratch,
-            tolerance,
-        )
+        _search(costs, order, lengths, lam[run], levels, parents[run], *scratch, tolerance)
     return parents
 
 

@@ -1,7 +1,7 @@
 """A drawing of a forest: its trees side by side, with no two nodes closer than 1."""
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from rsaflow.arrays import Floats, Ints
@@ -9,25 +9,20 @@ from rsaflow.arrays import Floats, Ints
 LINK_LENGTH, GAP = 1.25, 1.5
 ROOM = 0.54  # from a node to the edges of its wedge
 FAN = 0.3  # the least depth of a fan of links, over its width
-ASPECT = 1.0  # the height over the width to aim for
 
 
 def forest_layout(size: int, links: Ints) -> Floats:
     """(size, 2) places. The largest tree comes first."""
-    graph = coo_array(
-        (np.ones(len(links)), tuple(links.reshape(-1, 2).T)), shape=(size, size)
-    ).tocsr()
+    graph = csr_array((np.ones(len(links)), tuple(links.reshape(-1, 2).T)), shape=(size, size))
     labels = connected_components(graph, directed=False)[1]
-    trees = sorted(
-        (np.flatnonzero(labels == label) for label in np.unique(labels)), key=len, reverse=True
-    )
+    trees = [np.flatnonzero(labels == label) for label in np.unique(labels)]
+    trees.sort(key=len, reverse=True)
     graph = graph + graph.T
     shapes = [_tree_layout(graph[np.ix_(nodes, nodes)]) for nodes in trees]
     sizes = np.array([shape.max(axis=0) + GAP for shape in shapes])
     widths = np.linspace(sizes[:, 0].max(), sizes[:, 0].sum(), 60)
-    corners = min(
-        (_shelves(sizes, width) for width in widths), key=lambda placed: _side(placed, sizes)
-    )
+    packings = (_shelves(sizes, width) for width in widths)
+    corners = min(packings, key=lambda packing: (packing + sizes).max())  # in the smallest square
     points = np.empty((size, 2))
     for nodes, shape, corner in zip(trees, shapes, corners, strict=True):
         points[nodes] = (shape + corner) * (1, -1)
@@ -75,7 +70,3 @@ def _shelves(sizes: Floats, width: float) -> Floats:
         corners.append((x, top))
         x, bottom = x + tree_width, max(bottom, top + tree_height)
     return np.array(corners)
-
-
-def _side(corners: Floats, sizes: Floats) -> float:
-    return float(((corners + sizes).max(axis=0) / (1, ASPECT)).max())

@@ -65,11 +65,8 @@ def _filter(image: Floats, folded: Floats, out: Floats) -> None:
     scales = _inverse_patch_norms(image, 2 * radius + 1)
     for orientation in range(4):
         for y in range(height):
-            source, target, scale = (
-                responses[orientation, y * stride :],
-                out[orientation, y],
-                scales[y],
-            )
+            source = responses[orientation, y * stride :]
+            target, scale = out[orientation, y], scales[y]
             for x in range(width):
                 target[x] = source[x] * scale[x]
 

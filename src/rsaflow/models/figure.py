@@ -37,14 +37,12 @@ def find_figure(rgb: Array, background: Colour, lossy: bool) -> tuple[Bools | No
         return None, []
     uneven = (edge[edge <= FAINT] > 0).mean() > 0.5
     if lossy or uneven or _shows_jpeg_blocks(difference):
-        return _above_noise(difference, np.abs(rgb_to_grey(rgb - np.array(background)))), [
-            "figure estimated, as the image is compressed or noisy"
-        ]
+        figure = _above_noise(difference, np.abs(rgb_to_grey(rgb - np.array(background))))
+        return figure, ["figure estimated, as the image is compressed or noisy"]
     figure = difference > 0
     if (figure & (difference <= FAINT)).sum() > MOST_FAINT * figure.sum():
-        return figure, [
-            f"over {MOST_FAINT:.0%} of the figure is within {FAINT} levels of the ground"
-        ]
+        doubt = f"over {MOST_FAINT:.0%} of the figure is within {FAINT} levels of the ground"
+        return figure, [doubt]
     return figure, []
 
 

@@ -87,10 +87,8 @@ def _lowest(scores: Floats, rows: Floats, side: int) -> Floats:
     lowest = np.full(count, np.finfo(np.float32).max, np.float32)
     for x in range(width):
         for y in range(height):
-            right, left = (
-                sums[y + side, x + side] - sums[y, x + side],
-                sums[y + side, x] - sums[y, x],
-            )
+            right = sums[y + side, x + side] - sums[y, x + side]
+            left = sums[y + side, x] - sums[y, x]
             energy = np.float32(right - left)
             for index in range(count):
                 lowest[index] = min(lowest[index], scores[x, y, index] + energy)
