@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from rsaflow.arrays import natural_key
 from rsaflow.discover.found import quoted
 from rsaflow.errors import listing
-from rsaflow.io.tables import Table
-from rsaflow.sources.spikes.readers.columns import NO_LABEL, filled
+from rsaflow.io.tables import NO_LABEL, Table
 
 FEWEST_CONDITIONS = 4
 # As in stim_on and stimOn_times, but not in stimulus_position.
@@ -23,11 +22,11 @@ _BOOKKEEPING = re.compile(
 
 
 def shared_columns(tables: Sequence[Table]) -> list[str]:
-    return [name for name in tables[0].header if name and all(own.has(name) for own in tables)]
+    return [name for name in tables[0].header if name and all(table.has(name) for table in tables)]
 
 
 def levels(tables: Sequence[Table], column: str) -> list[str]:
-    return sorted({value for table in tables for value in filled(table, column)}, key=natural_key)
+    return sorted({value for table in tables for value in table.labels(column)}, key=natural_key)
 
 
 def _time_columns(tables: Sequence[Table]) -> list[str]:
@@ -52,8 +51,8 @@ def label_columns(tables: Sequence[Table]) -> list[str]:
             count,
         )
 
-    others = ("id", *_time_columns(tables))
-    usable = [name for name, own in values.items() if len(own) > 1 and name not in others]
+    not_labels = ("id", *_time_columns(tables))
+    usable = [name for name in values if len(values[name]) > 1 and name not in not_labels]
     return sorted(usable, key=likelihood, reverse=True)
 
 
