@@ -25,7 +25,7 @@ bench: .venv/installed-dev
 		$(BIN)/python $$benchmark || missed=1; done; exit $$missed
 
 schema: .venv/installed
-	$(BIN)/python -m rsaflow.study.export > workflow/schemas/study.schema.json
+	$(BIN)/python -m rsaflow.workflow.schema > workflow/schemas/study.schema.json
 
 pins:
 	echo "# Every dependency, pinned. To refresh, with uv installed: make pins" > envs/constraints.txt

@@ -7,49 +7,51 @@ min_version("9.27")
 
 include: "workflow/rules/common.smk"
 include: "workflow/rules/datasets.smk"
-include: "workflow/rules/fmri.smk"
-include: "workflow/rules/spikes.smk"
-include: "workflow/rules/ready.smk"
 include: "workflow/rules/sources.smk"
-include: "workflow/rules/inference.smk"
-include: "workflow/rules/clustering.smk"
-include: "workflow/rules/model_comparison.smk"
-include: "workflow/rules/searchlight.smk"
-include: "workflow/rules/time_courses.smk"
-include: "workflow/rules/quality.smk"
-include: "workflow/rules/figures.smk"
+include: "workflow/rules/analyses.smk"
 include: "workflow/rules/report.smk"
+
+
+# A source or analysis with more steps than one has their rules in its own folder.
+for rule_file in [part.beside("rules.smk") for part in plan.parts]:
+    if rule_file.exists():
+
+        include: rule_file
 
 
 rule maps:
     input:
-        targets.maps(plan),
+        schedule.targets("maps"),
+        wiring.lost["maps"],
 
 
 rule rdms:
     input:
-        targets.rdms(plan),
+        [source.stack for source in schedule.stackings.values()],
+        schedule.halves,
+        wiring.lost["rdms"],
 
 
 rule stats:
     input:
-        targets.stats(plan),
+        [schedule.table_file(name) for name in schedule.pieces],
 
 
 rule triptychs:
     input:
-        targets.triptychs(plan),
+        schedule.targets("triptychs"),
+        wiring.lost["triptychs"],
 
 
 rule figures:
     input:
-        targets.figures(plan, *analyses.figure_names(plan)),
+        [file for files in schedule.figure_targets().values() for file in files],
         rules.triptychs.input,
 
 
 rule claims:
     input:
-        targets.claims(plan),
+        schedule.claim_files,
 
 
 rule report:
@@ -60,13 +62,15 @@ rule report:
 rule all:
     default_target: True
     input:
+        rules.maps.input,
         rules.rdms.input,
         rules.figures.input,
         rules.report.input,
-        targets.others(plan),
+        rules.export_for_rsatoolbox.output,
+        schedule.targets("all"),
 
 
-for target, files in targets.figure_targets(plan).items():
+for target, files in schedule.figure_targets().items():
 
     rule:
         name:

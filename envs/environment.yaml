@@ -27,3 +27,4 @@ dependencies:
   - simpleitk>=2.4
   - threadpoolctl>=3.5
   - tqdm>=4.66
+  - typing-extensions>=4.12

@@ -55,8 +55,8 @@ def _study_file(study: str) -> Path:
 
 # Each command imports what it alone needs, so that `run` starts quickly.
 def _init(parsed: argparse.Namespace) -> None:
-    from rsaflow.discover.draft import STUDY, write_draft
-    from rsaflow.sources.fmri.discover.draft import Choices
+    from rsaflow.workflow.draft import STUDY, write_draft
+    from rsaflow.discover.found import Choices
 
     choices = Choices(parsed.task, parsed.space, parsed.condition_column)
     schema = ROOT / "workflow" / "schemas" / "study.schema.json"
@@ -83,7 +83,7 @@ def _run(study: Path, options: list[str]) -> None:
     if not {"-n", "--dry-run", "--dryrun", "--verbose"} & set(options):
         command += ["--quiet", "rules", "host"]
     command += ["--workflow-profile", str(ROOT / "profiles" / "default")]
-    options = [_shipped_profile(before, own) for before, own in pairwise(["", *options])]
+    options = [_shipped_profile(*both) for both in pairwise(["", *options])]
     _keep_caches_writable()
     os.execv(sys.executable, [*command, "--snakefile", str(ROOT / "Snakefile"), *options])
 
@@ -102,5 +102,5 @@ def _keep_caches_writable() -> None:
         cache.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=cache).close()
     except OSError:
-        own = Path(".snakemake", "cache").absolute()
-        os.environ |= {"XDG_CACHE_HOME": str(own), "MPLCONFIGDIR": str(own / "matplotlib")}
+        local = Path(".snakemake", "cache").absolute()
+        os.environ |= {"XDG_CACHE_HOME": str(local), "MPLCONFIGDIR": str(local / "matplotlib")}

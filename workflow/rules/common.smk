@@ -1,29 +1,19 @@
-"""The study's plan, and what every rule uses.
+"""The study's schedule, and what every rule uses.
 
-`wiring.inputs(job)` and `wiring.params(job)` take a function that describes the job. The params
-hold its settings and fingerprints of its code and data, so that a change to any reruns it.
+Every rule runs one script, which calls the function that the rule's task names. `wiring.params`
+holds that function's typed settings and fingerprints of its code and data, so that a change to any
+reruns it. `wiring.files` are the study's own files, and `wiring.stacks` those of the RDMs that a
+job names.
 """
 
-import re
+from pathlib import Path
 
-from rsaflow.workflow import comparisons, figures, fmri, launch, provenance, reporting
-from rsaflow.workflow import analyses, clustering, sources, tables, targets
-from rsaflow.workflow import model_comparison, quality, ready, searchlight, spikes, time_courses
-from rsaflow.workflow.job import Wiring
+from rsaflow.workflow import launch
+from rsaflow.workflow.wiring import Wiring, one_of
 
-plan = launch.plan_study(workflow.config_settings)
-wiring = Wiring(plan)
-
+schedule = launch.plan_study(workflow.config_settings)
+plan = schedule.plan
+wiring = Wiring(plan, [*workflow.dag_settings.targets, *workflow.dag_settings.forcerun] if workflow.dag_settings else [])
 OUT = plan.folder
 ENVIRONMENT = f"{workflow.basedir}/envs/environment.yaml"
-
-
-def one_of(names):
-    return "|".join(map(re.escape, names)) or "(?!)"
-
-
-wildcard_constraints:
-    session=one_of(plan.by_label),
-    pair=one_of(plan.pairs),
-    figure=one_of(analyses.figure_names(plan)),
-    folder="rdms|rdms/half1|rdms/half2|rdms/two_sets",
+RUN_JOB = f"{workflow.basedir}/scripts/run_job.py"

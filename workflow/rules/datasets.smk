@@ -1,19 +1,20 @@
 """Shipped data sets become the files that a user would bring."""
 
+imported = list(filter(plan.is_imported, schedule.files))
+
 if plan.study.dataset:
 
     rule import_dataset:
         input:
-            wiring.inputs(sources.import_dataset),
+            common=wiring.records,
         output:
-            sources.imported_files(plan),
-            [directory(folder) for folder in sources.imported_folders(plan)],
+            [file if Path(file).suffix else directory(file) for file in imported],
         params:
-            job=wiring.params(sources.import_dataset),
+            job=wiring.params(schedule.import_dataset),
         localrule: True
         log:
-            f"{OUT}/logs/import_dataset.log",
+            wiring.log(schedule.import_dataset),
         conda:
             ENVIRONMENT
         script:
-            "../../scripts/import_dataset.py"
+            RUN_JOB

@@ -1,53 +1,55 @@
 """Tables and figures → verdicts on the claims → one page."""
 
-
 rule hash_inputs:
     input:
-        wiring.inputs(provenance.hash_inputs),
+        files=wiring.files(schedule.hash_inputs),
+        common=wiring.common,
     output:
-        comparisons.work_table(plan, "inputs", "{group}"),
+        **wiring.tables(schedule.hash_inputs),
     params:
-        job=wiring.params(provenance.hash_inputs),
+        job=wiring.params(schedule.hash_inputs),
     resources:
-        **wiring.resources(provenance.hash_inputs),
+        **wiring.resources(schedule.hash_inputs),
     log:
-        f"{OUT}/logs/hash_inputs/{{group}}.log",
+        wiring.log(schedule.hash_inputs),
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/hash_inputs.py"
+        RUN_JOB
 
 
 rule judge_claims:
     input:
-        wiring.inputs(reporting.judge_claims),
+        tables=wiring.results(schedule.judge_claims),
+        common=wiring.common,
     output:
-        report(f"{OUT}/claims.tsv", category="Claims"),
+        claims=report(f"{OUT}/claims.tsv", category="Claims"),
     params:
-        job=wiring.params(reporting.judge_claims),
-    resources:
-        **wiring.resources(reporting.judge_claims),
+        job=wiring.params(schedule.judge_claims),
     localrule: True
     log:
-        f"{OUT}/logs/judge_claims.log",
+        wiring.log(schedule.judge_claims),
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/judge_claims.py"
+        RUN_JOB
 
 
 rule write_report:
     input:
-        wiring.inputs(reporting.write_report),
+        figures=wiring.results(schedule.write_report),
+        tables=[schedule.table_file(name) for name in schedule.pieces],
+        claims=schedule.claim_files,
+        common=wiring.common,
     output:
-        f"{OUT}/report.html",
+        report=f"{OUT}/report.html",
     params:
-        job=wiring.params(reporting.write_report),
+        job=wiring.params(schedule.write_report),
     resources:
-        **wiring.resources(reporting.write_report),
+        **wiring.resources(schedule.write_report),
     log:
-        f"{OUT}/logs/write_report.log",
+        wiring.log(schedule.write_report),
     conda:
         ENVIRONMENT
     script:
-        "../../scripts/write_report.py"
+        RUN_JOB

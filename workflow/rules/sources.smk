@@ -1,47 +1,103 @@
-"""Images → model RDMs; sessions → subjects → groups."""
+"""A source's files → its stack of RDMs → the tables under rdms/."""
+
+from rsaflow.workflow.stacking import toolbox_files, toolbox_task
 
 
-rule compute_model:
-    input:
-        wiring.inputs(sources.compute_model),
-    output:
-        rdm=plan.rdm_file("{model}"),
-        notes=f"{OUT}/work/rdms/notes/{{model}}.tsv",
-    params:
-        job=wiring.params(sources.compute_model),
-    resources:
-        **wiring.resources(sources.compute_model),
-    group:
-        "models"
-    wildcard_constraints:
-        model=one_of(plan.models),
-    threads: lambda wildcards: 8 if wildcards.model.startswith(("v1", "hmax", "shape")) else 1
-    log:
-        f"{OUT}/logs/compute_model/{{model}}.log",
-    conda:
-        ENVIRONMENT
-    script:
-        "../../scripts/compute_model.py"
-
-
-for key in [key for key, source in plan.sources.items() if source.means]:
+for source in [stacking for stacking in schedule.stackings.values() if not stacking.source.has_rule]:
 
     rule:
         name:
-            f"average_rdms_{key}"
+            source.measure.name
         input:
-            wiring.inputs(sources.average_rdms, source=key),
+            files=wiring.files(source.measure),
+            common=wiring.common,
         output:
-            sources.mean_rdms(plan, key, "{folder}"),
+            **wiring.tables(source.measure),
+            **source.source.outputs,
+            stack=source.piece,
+            rdms=wiring.beside("rdms", source.measure, source.piece, source.measured_tables),
         params:
-            job=wiring.params(sources.average_rdms, source=key),
+            job=wiring.params(source.measure),
         resources:
-            **wiring.resources(sources.average_rdms),
+            **wiring.resources(source.measure),
+        wildcard_constraints:
+            place=one_of(source.source.places),
+        threads: wiring.threads(source.measure)
         group:
-            "rois"
+            "models" if source.source.split else None
         log:
-            f"{OUT}/logs/average/{{folder}}/{key}.log",
+            wiring.log(source.measure),
         conda:
             ENVIRONMENT
         script:
-            "../../scripts/average_rdms.py"
+            RUN_JOB
+
+
+# A source that is measured in pieces, by session or by model.
+for source in [stacking for stacking in schedule.stackings.values() if stacking.source.split]:
+
+    rule:
+        name:
+            source.join.name
+        input:
+            pieces=source.pieces,
+            common=wiring.common,
+        output:
+            stack=source.stack,
+            means=wiring.beside("rdms", source.join, source.stack, source.joined_tables),
+        params:
+            job=wiring.params(source.join),
+        resources:
+            **wiring.resources(source.join),
+        log:
+            wiring.log(source.join),
+        conda:
+            ENVIRONMENT
+        script:
+            RUN_JOB
+
+
+for source in [stacking for stacking in schedule.stackings.values() if stacking.source.has_halves]:
+
+    rule:
+        name:
+            source.halves.name
+        input:
+            stacks=[source.stack],
+            common=wiring.common,
+        output:
+            done=touch(source.halves_done),
+            rdms=wiring.beside("rdms", source.halves, source.halves_done, source.half_tables),
+        params:
+            job=wiring.params(source.halves),
+        resources:
+            **wiring.resources(source.halves),
+        wildcard_constraints:
+            place=one_of(source.source.places),
+        log:
+            wiring.log(source.halves),
+        conda:
+            ENVIRONMENT
+        script:
+            RUN_JOB
+
+
+toolbox = toolbox_task(plan)
+
+
+rule export_for_rsatoolbox:
+    input:
+        stacks=[source.stack for source in schedule.stackings.values()],
+        common=wiring.common,
+    output:
+        list(toolbox_files(plan)),
+    params:
+        job=wiring.params(toolbox),
+    resources:
+        **wiring.resources(toolbox),
+    log:
+        wiring.log(toolbox),
+    conda:
+        ENVIRONMENT
+    script:
+        RUN_JOB

@@ -13,8 +13,17 @@ DEEPEST = 4
 
 
 @dataclass(frozen=True)
+class Choices:
+    """The options of `init`."""
+
+    task: str | None = None
+    space: str | None = None
+    condition_column: str | None = None
+
+
+@dataclass(frozen=True)
 class Found:
-    section: str  # the study file's key: spikes, patterns, rdms or fmri
+    section: str  # the study file's top-level key
     lines: list[str]  # YAML below that key, with comments, not indented for it
     ids: list[str]  # its conditions
     summary: str  # what was found, in a line

@@ -31,9 +31,9 @@ def equal_spreads(arrangements: Sequence[Floats]) -> list[Floats]:
     return [points / (np.sqrt(points.var(axis=0).sum()) or 1) for points in arrangements]
 
 
-def aligned(points: Floats, own: Floats, reference: Floats) -> Floats:
-    """Turn or mirror `points` so that `own`, some of them, lie closest to `reference`."""
-    if len(own) < 2:
+def aligned(points: Floats, shared: Floats, reference: Floats) -> Floats:
+    """Turn or mirror `points` so that `shared`, some of them, lie closest to `reference`."""
+    if len(shared) < 2:
         return points
-    turn, _ = orthogonal_procrustes(own - own.mean(axis=0), reference - reference.mean(axis=0))
+    turn, _ = orthogonal_procrustes(shared - shared.mean(axis=0), reference - reference.mean(axis=0))
     return points @ turn

@@ -30,6 +30,11 @@ class Conditions:
         hint = suggestion(column, self.columns)
         raise InputError(f"{self.path}: there is no column '{column}'. {hint}")
 
+    def cells(self, column: str, ids: Iterable[str] | None = None) -> dict[str, str]:
+        """The same by id, for those that have a value."""
+        names = self.ids if ids is None else list(ids)
+        return {n: value for n, value in zip(names, self.values(column, names), strict=True) if value}
+
     def levels(self, column: str) -> list[str]:
         """The column's categories, in order of appearance."""
         return [level for level in dict.fromkeys(self.values(column)) if level]
@@ -44,8 +49,7 @@ class Conditions:
     @property
     def images(self) -> dict[str, Path]:
         folder = Path(self.path).parent
-        files = zip(self.ids, self.values("image"), strict=True)
-        return {name: folder / file for name, file in files if file}
+        return {name: folder / file for name, file in self.cells("image").items()}
 
     @property
     def category_columns(self) -> list[str]:

@@ -128,23 +128,23 @@ def read_maps(path: FilePath) -> Array:
 
 
 def read_mask(
-    path: FilePath, grid: Grid, threshold: float | None = None, labels: Sequence[int] = ()
+    file: FilePath, grid: Grid, threshold: float | None = None, labels: Sequence[int] = ()
 ) -> Bools:
     """A mask on the data's grid, resampled to it by nearest neighbour if need be."""
-    values, own = np.nan_to_num(read_maps(path)), read_grid(path)
+    values, stored = np.nan_to_num(read_maps(file)), read_grid(file)
     if len(values) > 1:
-        raise InputError(f"{path}: a mask must be one volume, and this has {len(values)}.")
-    with about(path):
+        raise InputError(f"{file}: a mask must be one volume, and this has {len(values)}.")
+    with about(file):
         inside = _inside(values[0], threshold, labels)
-    if not own.matches(grid):
+    if not stored.matches(grid):
         from nibabel.processing import resample_from_to  # imports SciPy, which is slow
 
-        image = nib.Nifti1Image(inside.reshape(own.shape, order="F").astype(np.uint8), own.affine)
+        image = nib.Nifti1Image(inside.reshape(stored.shape, order="F").astype(np.uint8), stored.affine)
         moved = resample_from_to(image, (grid.shape, grid.affine), order=0, mode="grid-constant")
         inside = np.asarray(moved.dataobj).ravel(order="F") > 0
     if not inside.any():
         raise InputError(
-            f"{path}: no voxel of this mask lies on the runs' grid. Check that it is not empty, "
+            f"{file}: no voxel of this mask lies on the runs' grid. Check that it is not empty, "
             "and that it is in the same space as the runs."
         )
     return inside

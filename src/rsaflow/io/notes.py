@@ -22,3 +22,15 @@ def exclusion(kind: str, name: object, reason: str) -> Note:
 def absent_conditions(ids: Sequence[str], present: Collection[str]) -> list[Note]:
     kept = set(present)
     return [exclusion("condition", name, "no data") for name in ids if name not in kept]
+
+
+class Caution(TypedDict):
+    """A finding of quality control that a reader should see before any result."""
+
+    check: str
+    about: str
+    caution: str
+
+
+def caution(check: str, about: str, text: str) -> Caution:
+    return Caution(check=check, about=about, caution=text)

@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -63,6 +64,15 @@ class Member:
                 raise InputError(f"{template}: there is no {placeholder[1:-1]} to fill in.")
             template = template.replace(placeholder, value)
         return template
+
+
+def levels(members: Iterable[Member]) -> list[Member]:
+    """The members and their means: each subject after its sessions, and the group last."""
+    subjects: dict[Member, list[Member]] = {}
+    for member in members:
+        subjects.setdefault(Member(member.subject), []).append(member)
+    listed = (level for subject, sessions in subjects.items() for level in (*sessions, subject))
+    return list(dict.fromkeys([*listed, Member()]))
 
 
 def resolve(path: str, beside: str | Path, imported: str) -> str:

@@ -1,14 +1,22 @@
 """Published claims, judged against the study's tables."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from rsaflow.errors import InputError, about, suggestion
 from rsaflow.io.conditions import Conditions
-from rsaflow.io.results import Row
+from rsaflow.io.results import Row, read_rows
 from rsaflow.report.numbers import cell_text
 from rsaflow.study.claims import Check, Claim
+from rsaflow.workflow.runtime import Running
+from rsaflow.workflow.settings import Claims
 
 TRUTHS = {"true": "True", "false": "False"}
+
+
+def judge_claims(job: Running, settings: Claims) -> None:
+    tables = {Path(file).stem: read_rows(file) for file in job.input.tables}
+    job.write_table(job.output.claims, [judge(c, tables, job.conditions) for c in settings.claims])
 
 
 def judge(claim: Claim, tables: Mapping[str, list[Row]], conditions: Conditions) -> Row:

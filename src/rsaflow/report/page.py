@@ -5,6 +5,7 @@ import io
 import platform
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -12,21 +13,18 @@ from typing import Any
 import jinja2
 from PIL import Image
 
-from rsaflow.io.files import read_text
+from rsaflow.io.files import read_text, write_text
 from rsaflow.io.frames import read_frame
 from rsaflow.io.results import read_rows
 from rsaflow.report.numbers import cell_text
+from rsaflow.report.references import Bibliography
+from rsaflow.study.comparators import COMPARATOR_LABELS
+from rsaflow.figures.wording import series
+from rsaflow.workflow.runtime import Running
+from rsaflow.workflow.schema import study_model
+from rsaflow.workflow.settings import Report
 
-TEMPLATES = (
-    "page.html",
-    "page.css",
-    "methods.html",
-    "methods_model_comparison.html",
-    "methods_ready.html",
-    "methods_searchlight.html",
-    "methods_spikes.html",
-    "methods_time_courses.html",
-)
+TEMPLATES = ("page.html", "page.css", "methods.html")
 LIBRARIES = (
     "rsaflow",
     "snakemake",
@@ -42,23 +40,8 @@ LIBRARIES = (
     "scikit-image",
     "scikit-learn",
 )
-QUALITY = ("quality_", "spike_trials_")  # how the names of its figures start
 PICTURE_WIDTH = 1600
 MOST_ROWS = 300
-TABLES = {
-    "relatedness": "Correlations between RDMs, with one-sided permutation p values",
-    "category_effects": "Mean dissimilarity between categories minus that within them",
-    "category_differences": "The category effect of a minus that of b, with two-sided p values",
-    "discriminants": "Leave-one-out discriminants, with permutation p values",
-    "set_contrasts": "Dissimilarities within two sets of conditions, one RDM against the other",
-    "models": "Each model against each RDM, with Holm's correction over models",
-    "single_conditions": "Each condition's correlation between two RDMs, with family-wise p values",
-    "cluster_regions": "D-MST regions that pass the screen, or else the nearest miss",
-    "cluster_scores": "Categories in the consensus forests, with Holm's correction",
-    "exclusions": "What was left out, and why",
-    "notes": "All notes on the inputs",
-    "trials": "Trials of each condition in the selection runs and the analysed runs",
-}
 
 
 @dataclass(frozen=True)
@@ -79,41 +62,45 @@ class Listing:
     total: int
 
 
-def render_report(
-    study: Mapping[str, Any],
-    facts: Mapping[str, Any],
-    claims: Sequence[str],
-    figures: Mapping[str, Sequence[str]],
-    triptychs: Mapping[str, Sequence[str]],
-    tables: Mapping[str, str],
-) -> str:
-    """`figures` and `triptychs` give a PNG and a caption file for each title."""
+def write_report(job: Running, settings: Report) -> None:
+    study = study_model().model_validate_json(settings.study)
+    files = {Path(file).stem: file for file in job.input.tables}
+    listings = {name: _listing(name, file) for name, file in files.items()}
+    rows = cache(lambda table: read_rows(files[table]) if table in files else [])
     sources = {name: read_text(Path(__file__).with_name(name)) for name in TEMPLATES}
     environment = jinja2.Environment(
         loader=jinja2.DictLoader(sources), autoescape=True, undefined=jinja2.StrictUndefined
     )
-    listings = {name: _listing(name, file) for name, file in tables.items()}
-    pictures = [_picture(title.replace("_", " "), *files) for title, files in figures.items()]
-    return environment.get_template("page.html").render(
-        study=study,
-        facts=facts,
-        claims=[row for file in claims for row in read_rows(file)],
-        figures=[own for own in pictures if not own.file.startswith(QUALITY)],
-        quality=[own for own in pictures if own.file.startswith(QUALITY)],
-        cautions=read_rows(tables["cautions"]) if "cautions" in tables else None,
-        triptychs=[_picture(title, *files) for title, files in triptychs.items()],
-        tables=[
-            (listings[name], about)
-            for name, about in (TABLES | facts["tables"]).items()
-            if name in listings
-        ],
-        filled={name for name, listing in listings.items() if listing.total},
-        unsteady=any("steady" in row["note"] for row in read_rows(tables["exclusions"])),
-        bases={row["basis"] for row in read_rows(tables["relatedness"])},
-        inputs=read_rows(tables["inputs"]),
-        versions={"Python": platform.python_version()}
+    bibliography = Bibliography()
+    # What every part's methods text can use, besides its own `facts`.
+    environment.globals |= {
+        "study": study,
+        "categories": settings.categories,
+        "twins": bool(job.conditions.cells("twin")),
+        "rows": rows,
+        "cite": bibliography.cite,
+        "count": "{:,}".format,
+        "names": lambda keys: series(study.labels.get(key, key) for key in keys),
+        "comparators": COMPARATOR_LABELS,
+        "versions": {"Python": platform.python_version()}
         | {name: metadata.version(name) for name in LIBRARIES},
+    }
+    pictures: dict[str, list[Picture]] = {"figures": [], "triptychs": [], "quality": []}
+    for shown in settings.figures:
+        stem = f"{job.orders.folder}/figures/{shown.name}"
+        pictures[shown.section].append(_picture(shown.title, f"{stem}.png", f"{stem}.txt"))
+    page = environment.get_template("page.html").render(
+        **pictures,
+        conditions=len(job.conditions.ids),
+        averaged=settings.averaged,
+        methods=[environment.from_string(text).render(facts=facts) for text, facts in settings.methods],
+        references=bibliography,
+        claims=[row for file in job.input.get("claims", ()) for row in read_rows(file)],
+        cautions=rows("cautions") if "cautions" in files else None,
+        tables=[(listings[name], about) for name, about in settings.tables.items() if about],
+        inputs=rows("inputs"),
     )
+    write_text(job.output.report, page)
 
 
 def _picture(title: str, png: str, caption: str) -> Picture:

@@ -23,6 +23,13 @@ class Observed:
     ensembles: Sequence[Observations]  # one, unless channels were recorded apart
     provenance: Provenance
 
+    def under(self, how: Distance) -> Provenance:
+        """The provenance of its RDM by this distance."""
+        data, noise = self.ensembles[0], None
+        if data.covariance is not None:
+            noise = RDM(white_noise_rdm(data.covariance, how.squared), data.ids)
+        return replace(self.provenance, cross_validated=how.cross_validated, noise=noise)
+
 
 @dataclass(frozen=True)
 class Measured:
@@ -53,12 +60,8 @@ def estimate(
     """The stack of one RDM. A half that cannot give an RDM is NaN, and a note says why."""
 
     def stack_of(observed: Observed) -> Stack:
-        data = observed.ensembles[0]
-        rdm = RDM(distance_matrix(observed.ensembles, how.distance, how.noise), data.ids)
-        known = replace(observed.provenance, cross_validated=how.cross_validated)
-        if data.covariance is not None:
-            known = replace(known, noise=RDM(white_noise_rdm(data.covariance, how.squared), rdm.ids))
-        return Stack.of(rdm, place, member, known)
+        matrix = distance_matrix(observed.ensembles, how.distance, how.noise)
+        return Stack.of(RDM(matrix, observed.ensembles[0].ids), place, member, observed.under(how))
 
     whole, halves, sets, notes = stack_of(measured.whole), [], [], []
     nothing = np.array([[Provenance([], measured.whole.provenance.recordings)]])
@@ -85,8 +88,10 @@ def _first_usable(
     ways: Iterator[Observed], stack_of: Callable[[Observed], Stack]
 ) -> tuple[Observed, Stack]:
     errors = []
-    for observed in ways:
+    while True:
         try:
+            if (observed := next(ways, None)) is None:
+                break
             return observed, stack_of(observed)
         except InputError as error:
             errors.append(error)

@@ -41,6 +41,13 @@ class Stack:
         known = np.array([[provenance or Provenance(rdm.ids)]])
         return cls(rdm.ids, [member], [place], rdm.pairs[None, None], known)
 
+    @classmethod
+    def of_members(cls, stacks: Sequence["Stack"]) -> Self:
+        """From the stacks of separate members, which have the same ids and places."""
+        members = [member for stack in stacks for member in stack.members]
+        pairs, known = zip(*((stack.pairs, stack.provenance) for stack in stacks), strict=True)
+        return cls(stacks[0].ids, members, stacks[0].places, np.vstack(pairs), np.vstack(known))
+
     @property
     def conditions(self) -> list[str]:
         """The ids that any of its RDMs has."""
@@ -101,6 +108,12 @@ class Stack:
         """The mean RDM of a stack that has one place, over the conditions that it has."""
         (pairs,), ids = self.mean(), self.conditions
         return RDM(reordered(square(pairs), self.ids, ids), ids)
+
+    def two_sets_matrix(self) -> tuple[Floats, list[str]]:
+        """Likewise of `two_sets`, with its ids."""
+        matrix = self.mean(self.two_sets[self.places[0]])
+        ids = [name for name, same in zip(self.ids, np.diag(matrix), strict=True) if same == same]
+        return reordered(matrix, self.ids, ids), ids
 
     def noise(self) -> Floats:
         """Like `pairs`: the RDMs that white noise would give, and NaN where that is not known."""

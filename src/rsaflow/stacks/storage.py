@@ -2,14 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
 import h5py
 import numpy as np
 
-from rsaflow.io.files import FilePath, replacing
+from rsaflow.io.files import FilePath
 from rsaflow.io.paths import Member
 from rsaflow.rdm import RDM
 from rsaflow.stacks.provenance import Provenance
@@ -29,7 +29,7 @@ def write_stack(
     """The pieces must fill every place of every member, each with some or all of the ids."""
     shape, size = (len(members), len(places)), len(ids)
     rows, columns = ({name: at for at, name in enumerate(names)} for names in (members, places))
-    with replacing(path) as partial, h5py.File(partial, "w", locking=False) as file:
+    with h5py.File(path, "w", locking=False) as file:
         people = [[member.subject, member.session] for member in members]
         file["labels"] = json.dumps([list(ids), people, list(places), axis])
         for piece in (piece.over(ids) for piece in pieces):
@@ -48,25 +48,38 @@ def write_stack(
 def read_stack(path: FilePath, place: str | None = None, member: Member = EVERYONE) -> Stack:
     """The whole stack, or what `Stack.select` would take from it."""
     with h5py.File(path, locking=False) as file:
-        ids, people, places, axis = json.loads(file["labels"][()])
-        everyone = [Member(*person) for person in people]
-        rows = [row for row, other in enumerate(everyone) if member.holds(other)]
-        first = 0 if place is None else places.index(place)
-        columns = slice(first, len(places) if place is None else first + 1)
-        labels = ids, [everyone[row] for row in rows], places[columns]
-        loaded = np.frompyfunc(cache(lambda key: _load_provenance(file["provenance"][key])), 1, 1)
-        layers = [
-            (file[name]["pairs"][rows, columns], loaded(file[name]["provenance"][rows, columns]))
-            for name in LAYERS
-            if name in file
-        ]
+        return _Reader(file).read(place, member)
+
+
+def read_places(path: FilePath) -> Iterator[Stack]:
+    """The stack of each place in turn."""
+    with h5py.File(path, locking=False) as file:
+        reader = _Reader(file)
+        yield from (reader.read(place, EVERYONE) for place in reader.places)
+
+
+class _Reader:
+    def __init__(self, file: h5py.File) -> None:
+        self.ids, people, self.places, self.axis = json.loads(file["labels"][()])
+        self.file, self.members = file, [Member(*person) for person in people]
+        self.loaded = np.frompyfunc(cache(lambda key: _load_provenance(file["provenance"][key])), 1, 1)
+
+    def read(self, place: str | None, member: Member) -> Stack:
+        rows = [row for row, other in enumerate(self.members) if member.holds(other)]
+        first = 0 if place is None else self.places.index(place)
+        columns = slice(first, len(self.places) if place is None else first + 1)
+        labels = self.ids, [self.members[row] for row in rows], self.places[columns]
+        whole, *halves = (
+            (layer["pairs"][rows, columns], self.loaded(layer["provenance"][rows, columns]))
+            for layer in filter(None, map(self.file.get, LAYERS))
+        )
         two_sets = {
-            name: file[f"two_sets/{column}"][rows]
-            for column, name in enumerate(places[columns], first)
-            if f"two_sets/{column}" in file
+            name: self.file[f"two_sets/{column}"][rows]
+            for column, name in enumerate(labels[2], first)
+            if f"two_sets/{column}" in self.file
         }
-    halves = [Stack(*labels, *layer, axis=axis) for layer in layers[1:]]
-    return Stack(*labels, *layers[0], halves, two_sets, axis)
+        stacks = [Stack(*labels, *half, axis=self.axis) for half in halves]
+        return Stack(*labels, *whole, stacks, two_sets, self.axis)
 
 
 def _array(file: h5py.File, name: str, shape: tuple[int, ...]) -> Any:

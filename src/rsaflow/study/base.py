@@ -7,6 +7,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Field,
     StringConstraints,
     model_validator,
 )
@@ -57,3 +58,10 @@ Key = Annotated[Text, StringConstraints(max_length=60), AfterValidator(_safe_in_
 Distinct = AfterValidator(_distinct)
 OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value)
 Texts = Annotated[list[Text], OneOrMore, Distinct]
+Milliseconds = Annotated[float, Field(ge=-600_000, le=600_000)]
+
+
+class StudyKeys(BaseModel):
+    """The top-level keys that a source or an analysis adds to the study file."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)

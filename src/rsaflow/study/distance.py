@@ -19,7 +19,7 @@ _NOISES: dict[str, tuple[NoiseName, ...]] = {
     "mahalanobis": ("shrinkage", "diagonal"),
     "crossnobis": ("diagonal", "shrinkage", "none"),
 }
-_LABELS = {
+DISTANCE_LABELS = {
     "correlation": "1 − r",
     "cosine": "cosine distance",
     "euclidean": "squared Euclidean distance",
@@ -37,7 +37,7 @@ _NOISE_PHRASES = {
 def noise_for(distance: DistanceName, noise: NoiseName | None) -> NoiseName:
     """The noise estimate to use: the one asked for if it is possible, or else the default."""
     if distance not in get_args(DistanceName):
-        raise InputError(f"unknown distance '{distance}'. {suggestion(distance, _LABELS)}")
+        raise InputError(f"unknown distance '{distance}'. {suggestion(distance, DISTANCE_LABELS)}")
     possible = _NOISES.get(distance, ("none",))
     if noise is not None and noise not in possible:
         raise InputError(
@@ -77,11 +77,6 @@ class Distance(Section):
         return self.distance not in ANGULAR
 
     @property
-    def distance_label(self) -> str:
-        """For an axis or a colour bar."""
-        return _LABELS[self.distance]
-
-    @property
     def distance_phrase(self) -> str:
         """For the methods text, after "compared by"."""
         if self.distance == "correlation":
@@ -89,4 +84,4 @@ class Distance(Section):
         if self.distance == "cosine":
             return "1 − the cosine of their angle"
         noise = f", {_NOISE_PHRASES[self.noise]}" if self.distance in _NOISES else ""
-        return f"the {self.distance_label} per channel{noise}"
+        return f"the {DISTANCE_LABELS[self.distance]} per channel{noise}"

@@ -11,10 +11,10 @@ from rsaflow.study.schema import Study
 from rsaflow.study.syntax import read_yaml
 
 
-def load_study(path: Path, overrides: Mapping[str, Any] | None = None) -> Study:
+def load_study(path: Path, model: type[Study], overrides: Mapping[str, Any] | None = None) -> Study:
     """The validated study, or an error that lists what is wrong with it."""
     try:
-        return Study.model_validate(_merged(read_yaml(path), overrides or {}))
+        return model.model_validate(_merged(read_yaml(path), overrides or {}))
     except ValidationError as error:
         raise InputError("\n".join(_problem(path, item) for item in error.errors())) from None
 

@@ -15,6 +15,13 @@ class MaskFile(Section):
     labels: Annotated[list[int], OneOrMore, Distinct] = Field(default_factory=list)
     """For an atlas: the values that count as inside."""
 
+    def __hash__(self) -> int:
+        return hash((self.file, self.threshold, *self.labels))
+
+    def at(self, file: str) -> Self:
+        """The same rule for a path that is resolved and filled in."""
+        return self.model_copy(update={"file": file})
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.threshold is not None and self.labels:

@@ -25,16 +25,16 @@ LARGEST_HASHED = 4_000_000  # bytes
 
 
 @cache
-def code_fingerprint(script: Path, *modules: str) -> str:
-    """A hash of a script, of the library code that it reaches, and of its libraries' versions."""
-    pending = [script, *(file for module in modules for file in _module_files(module))]
+def code_fingerprint(*modules: str) -> str:
+    """A hash of modules, of the library code that they reach, and of its libraries' versions."""
+    pending = [file for module in modules for file in _module_files(module)]
     reached: set[Path] = set()
     parts: set[str] = set()
     while pending:
         if (file := pending.pop()) not in reached:
             reached.add(file)
-            own_parts, imported = _scan(file)
-            parts |= own_parts
+            its_parts, imported = _scan(file)
+            parts |= its_parts
             pending += imported
     return text_fingerprint(sorted(parts))
 

@@ -7,37 +7,29 @@ import time
 from pathlib import Path
 from typing import Any, NoReturn
 
-from rsaflow.errors import InputError, listing
+from rsaflow.errors import InputError
 from rsaflow.io.files import write_text
 from rsaflow.io.results import read_rows
-from rsaflow.models.catalogue import MODELS
-from rsaflow.workflow.checks import check_if_changed
+from rsaflow.workflow.checks import checked_schedule
 from rsaflow.workflow.location import SHIPPED
 from rsaflow.workflow.plan import Plan, load_plan
 from rsaflow.workflow.runtime import FAILED
+from rsaflow.workflow.schedule import Schedule
 
 STARTED = time.time()
 
 
-def plan_study(config_settings: Any) -> Plan:
-    """The checked plan of the study given with --configfile, or else of the demo."""
+def plan_study(config_settings: Any) -> Schedule:
+    """The checked schedule of the study given with --configfile, or else of the demo."""
     try:
         # The file is read anew, because Snakemake's YAML reader turns ids into numbers.
         file, *others = [Path(path) for path in config_settings.configfiles] or [SHIPPED["demo"]]
         if others:
             raise InputError("give one study file. Override single keys with --config KEY=VALUE.")
         plan = load_plan(file, config_settings.config)
-        check_if_changed(plan)
-        if plan.study.models == "all" and (left_out := [m for m in MODELS if m not in plan.models]):
-            print(
-                f"Note: the images show no figure on a plain background, so {listing(left_out)} "
-                "cannot be computed.",
-                file=sys.stderr,
-            )
+        return checked_schedule(plan)
     except InputError as error:
         _stop(str(error))
-    return plan
-
 
 def lock_results(plan: Plan) -> None:
     """Keep a second run out of the results. Unlike Snakemake's lock, this ends with the process."""

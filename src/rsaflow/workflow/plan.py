@@ -1,68 +1,49 @@
-"""A study, resolved: its sessions, its files, and the name of every RDM."""
+"""A study, resolved: its parts, its sources, and the name of every RDM."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from rsaflow.errors import InputError, about, suggestion
-from rsaflow.io.conditions import Conditions, read_conditions
-from rsaflow.io.paths import SUMMARIES, Member, find_members, resolve
-from rsaflow.models.catalogue import MODELS
-from rsaflow.models.probe import shows_figures
-from rsaflow.sources.fmri.readers.runs import Run, read_runs, realigned_run
-from rsaflow.sources.fmri.rois import HALVES
-from rsaflow.sources.fmri.settings import Roi
-from rsaflow.sources.patterns.settings import Patterns
-from rsaflow.sources.spikes.settings import Spikes
-from rsaflow.sources.supplied.settings import ReadySource
-from rsaflow.study.figures import Figure
-from rsaflow.study.file_source import FileSource
+from rsaflow.io.conditions import Conditions, check_categories, read_conditions
+from rsaflow.io.paths import Member, identity, resolve
+from rsaflow.stacks.provenance import Recording, overlap
+from rsaflow.study.figures import FigureSpec
 from rsaflow.study.load import load_study
-from rsaflow.study.schema import Images, Study
-from rsaflow.workflow.figure_list import default_figures
+from rsaflow.study.schema import Study
+from rsaflow.workflow.part import Part
+from rsaflow.workflow.schema import all_parts, study_model
+from rsaflow.workflow.work import Place, Source
 
-# The folders of RDMs: from all the data, from each half of the runs, and across the halves.
-WHOLE, TWO_SETS = "rdms", "rdms/two_sets"
-MODELS_KEY = "image_models"
-HALF_FOLDERS = tuple(f"rdms/{half}" for half in HALVES)
-
-
-@dataclass(frozen=True)
-class Source:
-    key: str
-    spec: Roi | Spikes | ReadySource | Images
-    variants: tuple[str, ...]  # the names of its group RDMs: one, or one for each ROI size or model
-    members: tuple[Member, ...]  # the sessions or subjects that give an RDM of their own
-
-    @cached_property
-    def means(self) -> dict[Member, list[list[Member]]]:
-        """For each subject and for the group, the members to average, subject by subject."""
-        subjects: dict[Member, list[Member]] = {}
-        for member in self.members:
-            subjects.setdefault(Member(member.subject), []).append(member)
-        means = {subject: [own] for subject, own in subjects.items()}
-        means[Member()] = list(subjects.values())
-        return {member: parts for member, parts in means.items() if member not in self.members}
-
-    @property
-    def two_sets(self) -> bool:
-        return isinstance(self.spec, Roi | Spikes | Patterns) and self.spec.two_sets
+P = TypeVar("P", bound=Part)
 
 
-@dataclass(frozen=True)
-class NamedRdm:
+class NamedRdm(NamedTuple):
     source: Source
-    variant: str
+    place: str
     member: Member
 
     @property
-    def data(self) -> set[Member]:
-        """The members whose data it rests on."""
-        parts = self.source.means.get(self.member, [[self.member]])
-        return {member for own in parts for member in own}
+    def about(self) -> Place:
+        return self.source.places[self.place]
+
+    @property
+    def members(self) -> list[Member]:
+        """Those whose data it rests on."""
+        return [member for member in self.source.members if self.member.holds(member)]
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """The models that an analysis names."""
+
+    rdms: list[str]
+    columns: list[str]
+    labels: dict[str, str]
 
 
 class Plan:
@@ -70,27 +51,38 @@ class Plan:
         self.study, self.file = study, file
         self.folder = f"results/{study.name}"
         self.imported = f"{self.folder}/inputs"
+        self._paths: dict[str, str] = {}
         self.conditions_file = self.path(study.conditions)
-        self.realigned = f"{self.folder}/realigned"
-        self.raw_sessions = self._runs(study.fmri.runs if study.fmri else None)
-        self.raw_localizers = self._runs(study.fmri.localizer if study.fmri else None)
-        self.sessions = {m: self._fitted(m, "main", own) for m, own in self.raw_sessions.items()}
-        self.by_label = {member.label: member for member in self.sessions}
-        self.rois = study.fmri.rois if study.fmri else {}
+        self.parts = [part(self) for part in all_parts()]
         self.sources: dict[str, Source] = {}
+        self.families: dict[str, Source] = {}
         self.rdms: dict[str, NamedRdm] = {}
+        self._first_names: dict[object, str] = {}
         self._name_rdms()
 
+    def part(self, kind: type[P]) -> P:
+        return next(part for part in self.parts if isinstance(part, kind))
+
     def path(self, written: str) -> str:
-        with about(self.file):
-            return resolve(written, self.file, self.imported)
+        if written not in self._paths:  # each session asks for each ROI's mask
+            with about(self.file):
+                self._paths[written] = resolve(written, self.file, self.imported)
+        return self._paths[written]
 
     def is_imported(self, path: str) -> bool:
         """Whether a rule makes this input, so that it may not exist yet."""
         return self.study.dataset is not None and path.startswith(f"{self.imported}/")
 
-    def is_made(self, path: str) -> bool:
-        return self.is_imported(path) or path.startswith(f"{self.realigned}/")
+    def recording(self, file: str) -> Recording:
+        """A file of recordings, under one name however it is linked."""
+        return (f"file {self._first_names.setdefault(identity(file), file)}",)
+
+    def stack_file(self, source: str) -> str:
+        return f"{self.folder}/work/stacks/{source}.h5"
+
+    def piece(self, task: str, key: str, table: str) -> str:
+        """Where one job leaves its rows of a table."""
+        return f"{self.folder}/work/{task}/{key}/{table}.tsv"
 
     @cached_property
     def conditions(self) -> Conditions | None:
@@ -115,174 +107,91 @@ class Plan:
 
     @cached_property
     def models(self) -> list[str]:
-        """`all` leaves out the models that need a figure, if the first images show none."""
-        if self.study.models == "all":
-            images = self.conditions.images if self.conditions else {}
-            split = shows_figures(images, self.study.images.background)
-            return [name for name, model in MODELS.items() if split or not model.needs_figure]
-        for name in self.study.models:
-            if name not in MODELS:
-                raise InputError(
-                    f"{self.file}: models: there is no model '{name}'. {suggestion(name, MODELS)}"
-                )
-        return self.study.models
+        return list(dict.fromkeys(name for part in self.parts for name in part.models()))
 
-    @property
-    def tested_models(self) -> list[str]:
-        return list(dict.fromkeys([*self.models, *self.study.model_tests.also]))
-
-    @property
+    @cached_property
     def groups(self) -> list[str]:
         """The group RDMs that are not models."""
-        names = (name for source in self.sources.values() for name in source.variants)
-        return [name for name in names if name not in self.tested_models]
-
-    @property
-    def explained(self) -> list[str]:
-        """The RDMs against which the models are tested."""
-        against = self.study.model_tests.against
-        return [] if not self.tested_models else self.groups if against is None else against
+        names = (name for source in self.sources.values() for name in source.places)
+        return [name for name in names if name not in self.models]
 
     @cached_property
-    def figures(self) -> dict[str, Figure]:
+    def figures(self) -> Mapping[str, FigureSpec]:
+        """Those that the study asks for, or else the default ones."""
         if self.study.figures.draw is not None:
             return self.study.figures.draw
-        two_sets = [name for name in self.groups if self.rdms[name].source.two_sets]
-        groups = self.groups or self.tested_models
-        return default_figures(
-            groups,
-            two_sets,
-            self.explained,
-            self.study.clustering.rdms,
-            self.study.compare,
-            self.categories,
-            self.conditions,
-        )
-
-    @cached_property
-    def pairs(self) -> dict[str, tuple[str, str]]:
-        """The pairs to test: those under `compare`, and those whose tests a figure shows."""
-        shown = [
-            (spec.rdms[0], spec.rdms[1])
-            for spec in self.figures.values()
-            if spec.kind in ("scatter", "single_conditions")
-        ]
-        return {f"{a}_vs_{b}": (a, b) for a, b in (*self.study.compare, *shown)}
+        return {name: spec for part in self.parts for name, spec in part.default_figures()}
 
     def rdm(self, name: str, where: str) -> NamedRdm:
         if name not in self.rdms:
-            hint = suggestion(
-                name,
-                (key for key, own in self.rdms.items() if not own.member.label or "_sub-" in name),
-            )
+            known = (key for key, rdm in self.rdms.items() if not rdm.member.label or "_sub-" in name)
+            hint = suggestion(name, known)
             raise InputError(f"{self.file}: {where}: there is no RDM '{name}'. {hint}")
         return self.rdms[name]
 
-    def rdm_file(self, name: str, folder: str = WHOLE) -> str:
-        return f"{self.folder}/{folder}/{name}.tsv"
+    def share_data(self, a: str, b: str) -> bool:
+        """What the judge will find of two RDMs' recordings, for a check that cannot wait."""
+        first, second = self.rdms[a], self.rdms[b]
+        return overlap(*(rdm.source.recordings(rdm.member) for rdm in (first, second)))
 
     def label(self, name: str) -> str:
-        """What figures call an RDM."""
-        rdm, labels = self.rdms[name], self.study.labels
-        if name in labels:
-            return labels[name]
-        if name in self.models:
-            return MODELS[name].title
-        size = rdm.variant.removeprefix(rdm.source.key).removeprefix("_size-")
-        group = labels.get(rdm.source.key, rdm.source.key) + (size and f", {int(size):,} voxels")
-        parts = [
-            labels.get(rdm.variant, group),
-            rdm.member.subject and f"subject {rdm.member.subject.removeprefix('sub-')}",
-            rdm.member.session and f"session {rdm.member.session.removeprefix('ses-')}",
-        ]
-        return ", ".join(filter(None, parts))
+        """What figures call an RDM, or a column."""
+        labels = self.study.labels
+        if name in labels or name not in self.rdms:
+            return labels.get(name, name)
+        rdm = self.rdms[name]
+        who = zip(("subject", "session"), rdm.member.path, strict=False)
+        named = (f"{kind} {value}" for kind, value in who if value)
+        return ", ".join([labels.get(rdm.place, rdm.about.title), *named])
 
-    def member_files(self, spec: FileSource, written: str) -> dict[Member, str]:
-        """The file of each subject and session that a source's path stands for."""
-        template = self.path(written)
-        wanted = {"subject": spec.subjects, "session": spec.sessions}
-        for name, values in wanted.items():
-            if values and f"{{{name}}}" not in template:
-                raise InputError(f"{self.file}: `{name}s` needs {{{name}}} in the path {written}.")
-        if all(values or f"{{{name}}}" not in template for name, values in wanted.items()):
-            members = [
-                Member(*both) for both in product(spec.subjects or [""], spec.sessions or [""])
-            ]
-        else:
-            members = [
-                member
-                for member in find_members(template)
-                if member.subject in (spec.subjects or [member.subject])
-                and member.session in (spec.sessions or [member.session])
-            ]
-            for member in members if not spec.subjects else ():
-                if member.subject.lower() in SUMMARIES:
-                    raise InputError(
-                        f"{member.fill(template)}: this would count as a subject. List the real "
-                        "ones under this source's `subjects`."
-                    )
-            for name, values in wanted.items():
-                if lacking := set(values) - {getattr(member, name) for member in members}:
-                    raise InputError(f"{template}: there is no file for {name} '{min(lacking)}'.")
-        return {member: member.fill(template) for member in members}
+    def predictions(self, names: Sequence[str], where: str) -> Predictions:
+        for name in names:
+            if name in self.rdms and name in self.columns:
+                raise InputError(
+                    f"{self.file}: {where}: '{name}' is both an RDM and a column. Rename one."
+                )
+            if name not in self.rdms:
+                self._check_column(name, f"{self.file}: {where}")
+        rdms = [name for name in names if name in self.rdms]
+        columns = [name for name in names if name not in self.rdms]
+        return Predictions(rdms, columns, {name: self.label(name) for name in names})
 
-    def localizer(self, session: Member, raw: bool = False) -> tuple[Member, list[Run]]:
-        """A session's own localizer runs, or else all of its subject's."""
-        owner, runs = session, self.raw_localizers.get(session)
-        if not runs:
-            owner = Member(session.subject)
-            tables = self.raw_localizers.items()
-            runs = [run for member, own in tables if Member(member.subject) == owner for run in own]
-        if not runs:
-            raise InputError(f"{self.file}: the localizer table has no run of {owner.label}.")
-        if self.study.fmri and self.study.fmri.realign and not raw:
-            return session, self._fitted(session, "localizer", runs)
-        return owner, runs
-
-    def realigned_stem(self, session: str, task: str, number: object) -> str:
-        return f"{self.realigned}/{session}_task-{task}_run-{number}"
-
-    def _fitted(self, session: Member, task: str, runs: list[Run]) -> list[Run]:
-        """The runs as they are fitted: realigned to the session's first, if the study says so."""
-        if not (self.study.fmri and self.study.fmri.realign):
-            return runs
-        return [
-            realigned_run(run, self.realigned_stem(session.label, task, number))
-            for number, run in enumerate(runs, start=1)
-        ]
-
-    def _runs(self, table: str | None) -> dict[Member, list[Run]]:
-        return read_runs(self.path(table), self.imported) if table else {}
-
-    def _list_sources(self) -> Iterator[Source]:
-        for key, roi in self.rois.items():
-            sizes = tuple(f"{key}_size-{size}" for size in roi.sizes)
-            yield Source(key, roi, sizes or (key,), tuple(self.sessions))
-        for key, spikes in self.study.spikes.items():
-            yield Source(key, spikes, (key,), (Member(),))
-        ready: Iterable[tuple[str, ReadySource]] = (
-            *self.study.patterns.items(),
-            *self.study.rdms.items(),
-        )
-        for key, spec in ready:
-            yield Source(key, spec, (key,), tuple(self.member_files(spec, spec.file)))
-        if self.models:
-            yield Source(MODELS_KEY, self.study.images, tuple(self.models), (Member(),))
+    def _check_column(self, name: str, where: str) -> None:
+        if name not in self.columns:
+            hint = suggestion(name, [*self.groups, *self.models, *self.columns])
+            raise InputError(f"{where}: there is no RDM or column '{name}'. {hint}")
+        if self.conditions:
+            check_categories(self.conditions, name)
+            if _graded(self.conditions.levels(name)):
+                raise InputError(
+                    f"{where}: column '{name}' holds numbers, and as a model a column says only "
+                    "'same' or 'different'. For graded distances, give an RDM under `rdms`; for "
+                    "categories, name them with words or number them 1, 2, 3…"
+                )
 
     def _name_rdms(self) -> None:
-        owners: dict[str, Source] = {}  # in one letter case, as on macOS and Windows disks
-        for source in self._list_sources():
-            levels = product(source.variants, (*source.means, *source.members))
-            rdms = {member.name(name): NamedRdm(source, name, member) for name, member in levels}
-            for name in (source.key, *rdms):
-                if owners.setdefault(name.casefold(), source) is not source:
-                    raise InputError(
-                        f"{self.file}: two sources would be named '{name}'. Rename one."
-                    )
+        owners: dict[str, object] = {}  # in one letter case, as on macOS and Windows disks
+        for source in (source for part in self.parts for source in part.sources()):
             self.sources[source.key] = source
-            self.rdms |= rdms
+            for (place, described), level in product(source.places.items(), source.levels):
+                self.rdms[level.name(place)] = NamedRdm(source, place, level)
+                self.families[described.family] = source
+                owner = source, described.family
+                for name in (described.family, level.name(place)):
+                    if owners.setdefault(name.casefold(), owner) != owner:
+                        raise InputError(
+                            f"{self.file}: two sources would be named '{name}'. Rename one."
+                        )
+
+
+def _graded(levels: Sequence[str]) -> bool:
+    """Three numbers or more, other than a plain numbering of categories."""
+    if len(levels) < 3 or not all(re.fullmatch(r"-?\d+([.,]\d+)?", level) for level in levels):
+        return False
+    numberings = ({str(start + step) for step in range(len(levels))} for start in (0, 1))
+    return set(levels) not in numberings
 
 
 def load_plan(file: Path, overrides: Mapping[str, Any] | None = None) -> Plan:
     shown = file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file
-    return Plan(load_study(shown, overrides), shown)
+    return Plan(load_study(shown, study_model(), overrides), shown)

@@ -1,73 +1,96 @@
-"""The frame around every script: its log, its errors and its tables."""
+"""The frame around every job: its inputs, its log, its errors and its tables."""
 
 import gc
 import sys
 import traceback
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
 
 from rsaflow.errors import InputError
 from rsaflow.io.conditions import Conditions, read_conditions
-from rsaflow.io.notes import NOTE_COLUMNS
+from rsaflow.io.notes import Note
+from rsaflow.io.paths import Member
 from rsaflow.io.results import write_table
+from rsaflow.workflow.settings import Orders, unpack
+
+if TYPE_CHECKING:
+    from rsaflow.stacks.stack import Stack
 
 FAILED = "Error: "
 SIMULATED = "simulated"
+NOTE_COLUMNS = ("source", "member", "kind", "id", "note")
 
 
 class Running:
-    """A job as its script sees it. Indexing gives its settings."""
+    """A job as its function sees it. `input` and `output` are those that its rule names."""
 
     def __init__(self, snakemake: Any) -> None:
-        self.settings: dict[str, Any] = snakemake.params.job
-        self.output = snakemake.output
+        self.input, self.output = snakemake.input, snakemake.output
         self.threads: int = snakemake.threads
-        self.log = Path(snakemake.log[0])
-
-    def __getitem__(self, key: str) -> Any:
-        return self.settings[key]
+        self.orders = Orders.model_validate_json(snakemake.params.job["orders"])
+        self.mark = SIMULATED if self.orders.simulated else ""
+        self.notes: list[tuple[str, str, Note]] = []
 
     @cached_property
     def conditions(self) -> Conditions:
-        return read_conditions(self["conditions"])
+        return read_conditions(self.orders.conditions)
 
-    @property
-    def mark(self) -> str:
-        return SIMULATED if self["simulated"] else ""
+    def stack(self, name: str) -> "Stack":
+        """The sessions or subjects behind one of the job's RDMs."""
+        from rsaflow.stacks.storage import read_stack  # not every job needs h5py
+
+        source, place, *member = self.orders.rdms[name]
+        file = next(file for file in self.input.stacks if Path(file).stem == source)
+        return read_stack(file, place, Member(*member))
+
+    def note(self, notes: Iterable[Note], source: str, member: str = "") -> None:
+        """Keep what the job left out or decided, for its log and the tables of notes."""
+        self.notes += [(source, member, note) for note in notes]
+
+    def write_rows(self, table: str, rows: Iterable[Mapping[str, Any]]) -> None:
+        """The job's piece of a table."""
+        self.write_table(self.output[table], rows)
 
     def write_table(
         self, path: str, rows: Iterable[Mapping[str, Any]], columns: Sequence[str] = ()
     ) -> None:
         marked = [{key: row[key] for key in row if key != "data"} for row in rows]
         header = list(dict.fromkeys([*columns, *(key for row in marked for key in row)]))
-        if self["simulated"]:
-            marked, header = [row | {"data": SIMULATED} for row in marked], [*header, "data"]
+        if self.mark:
+            marked, header = [row | {"data": self.mark} for row in marked], [*header, "data"]
         write_table(path, marked, header)
 
-    def write_notes(self, notes: Sequence[Mapping[str, object]], **context: str) -> None:
-        """Save what the job left out or decided, in its `notes` output and in its log."""
-        rows = [{**context, **note} for note in notes]
-        write_table(self.output.notes, rows, NOTE_COLUMNS)
-        self.log.write_text(
-            "".join(" ".join(map(str, row.values())) + "\n" for row in rows), "utf-8"
-        )
 
-
-@contextmanager
-def running(snakemake: Any) -> Iterator[Running]:
-    """Run a script's body; a fault in the inputs ends it with a message and no traceback."""
-    job = Running(snakemake)
-    job.log.write_text("")
+def run(snakemake: Any) -> None:
+    """Run a job's function; a fault in the inputs ends it with a message and no traceback."""
+    job, log = Running(snakemake), Path(snakemake.log[0])
+    log.write_text("")
     try:
-        yield job
+        gc.disable()  # it would search the libraries' objects many times while they are imported
+        function, settings = resolve_name(job.orders.function), unpack(job.orders.settings)
+        gc.freeze()
+        gc.enable()
+        function(job, settings)
+        if "notes" in job.output.keys():  # noqa: SIM118
+            _write_notes(job, log)
     except (InputError, OSError) as error:
         print(f"{FAILED}{error}", file=sys.stderr)
-        job.log.write_text(f"{FAILED}{error}\n", "utf-8")
+        log.write_text(f"{FAILED}{error}\n", "utf-8")
         sys.exit(1)
     except Exception:
-        job.log.write_text(traceback.format_exc(), "utf-8")
+        log.write_text(traceback.format_exc(), "utf-8")
         raise
-    gc.freeze()  # spares the exit a search of every library's objects
+    gc.freeze()  # spares the exit that search too
+
+
+def _write_notes(job: Running, log: Path) -> None:
+    cells = {
+        (source, member or "n/a", note["kind"], note["id"], note["note"]): note["excluded"]
+        for source, member, note in job.notes
+    }
+    for table, kept in (("notes", cells), ("exclusions", filter(cells.get, cells))):
+        job.write_rows(table, (dict(zip(NOTE_COLUMNS, row, strict=True)) for row in kept))
+    log.write_text("".join(" ".join(row) + "\n" for row in cells), "utf-8")

@@ -46,5 +46,5 @@ def blocks(voxels: int) -> Iterator[slice]:
 
 def sums_of_squares(y: Floats, scale: float) -> Floats:
     """Each voxel's; NaN for one that is constant or not finite, and so has no signal."""
-    own = np.einsum("ij,ij->j", y, y)
-    return np.where((own > 0) & (own < np.inf), own * scale**2, np.nan)
+    sums = np.einsum("ij,ij->j", y, y)
+    return np.where((sums > 0) & (sums < np.inf), sums * scale**2, np.nan)

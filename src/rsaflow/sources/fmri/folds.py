@@ -18,9 +18,9 @@ MOST_VARIANCE = 10
 def run_folds(session: Session) -> list[tuple[Session, list[str]]]:
     """Each run alone, with the conditions that it estimates nearly as well as other runs do."""
     folds = [session.of([run]) for run in map(_responding, session.runs) if run.events.names]
-    variances = [dict(zip(own.ids, np.diag(own.model.covariance), strict=True)) for own in folds]
-    best = {name: min(own.get(name, np.inf) for own in variances) for name in session.ids}
-    kept = [[name for name in own if own[name] <= MOST_VARIANCE * best[name]] for own in variances]
+    variances = [dict(zip(f.ids, np.diag(f.model.covariance), strict=True)) for f in folds]
+    best = {name: min(run.get(name, np.inf) for run in variances) for name in session.ids}
+    kept = [[name for name in run if run[name] <= MOST_VARIANCE * best[name]] for run in variances]
     counts = Counter(name for ids in kept for name in ids)
     if rare := [name for name in session.ids if counts[name] < 2]:
         raise InputError(

@@ -1,6 +1,6 @@
 """The part of the study file that says how fMRI runs are modelled."""
 
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, PositiveFloat, model_validator
 
@@ -41,9 +41,8 @@ class Glm(Section):
 
     @model_validator(mode="after")
     def _consistent_model(self) -> Self:
-        ignored = self._by_column(self.ignored_events)
-        for column, values in self._by_column(self.nuisance_events).items():
-            if both := set(values) & set(ignored.get(column, ())):
+        for column, values in self.nuisance.items():
+            if both := set(values) & set(self.ignored.get(column, ())):
                 raise ValueError(
                     f"'{min(both)}' is in both `nuisance_events` and `ignored_events`."
                 )
@@ -52,12 +51,13 @@ class Glm(Section):
         return self
 
     @property
-    def settings(self) -> Any:
-        """As `rsaflow.sources.fmri.session.load_session` takes them."""
-        return self.model_dump(include=set(Glm.model_fields)) | {
-            "nuisance_events": self._by_column(self.nuisance_events),
-            "ignored_events": self._by_column(self.ignored_events),
-        }
+    def nuisance(self) -> dict[str, list[str]]:
+        """By column."""
+        return self._by_column(self.nuisance_events)
+
+    @property
+    def ignored(self) -> dict[str, list[str]]:
+        return self._by_column(self.ignored_events)
 
     def _by_column(self, chosen: Chosen) -> dict[str, list[str]]:
         return chosen if isinstance(chosen, dict) else {self.condition_column: chosen}

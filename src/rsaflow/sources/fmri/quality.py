@@ -1,26 +1,21 @@
-"""What a session's runs show of their own soundness."""
+"""What a session's runs show of their confounds soundness."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rsaflow.analysis.aligned import spread_over
 from rsaflow.arrays import Floats
-from rsaflow.distances import distance_matrix
-from rsaflow.errors import InputError
+from rsaflow.errors import listing
 from rsaflow.io.nifti import read_stored
+from rsaflow.io.notes import Caution, caution
 from rsaflow.io.results import Row
 from rsaflow.sources.fmri.onset_shifts import SHIFTS_S, ShiftedFits
-from rsaflow.sources.fmri.patterns import observe
 from rsaflow.sources.fmri.readers.confounds import MOTION_COLUMNS
-from rsaflow.sources.fmri.rois import split_runs
-from rsaflow.sources.fmri.saved import read_roi_masks
 from rsaflow.sources.fmri.session import Session
-from rsaflow.study.distance import ANGULAR
 
-MOVING_MM = 0.5
+MOVING_MM, MOST_MOVING, MOST_INFLATION = 0.5, 0.2, 10.0
+# People's responses differ by a second or two, and noise alone gives a t near 3.
+USUAL_SHIFT_S, CLEAR_T, POOR_FIT = 2.0, 5.0, 0.75
 
 
 @np.errstate(invalid="ignore", over="ignore")
@@ -39,10 +34,10 @@ def scan_runs(session: Session) -> tuple[Floats, list[Row]]:
 def volume_rows(session: Session) -> Iterator[Row]:
     """Head motion. Parameters whose order is unknown are numbered."""
     for run in session.runs:
-        if own := run.confounds:
-            names = MOTION_COLUMNS if own.ordered else [f"motion_{k}" for k in range(1, 7)]
+        if confounds := run.confounds:
+            names = MOTION_COLUMNS if confounds.ordered else [f"motion_{k}" for k in range(1, 7)]
             for volume, values in enumerate(
-                np.column_stack([own.displacement, own.motion]).tolist()
+                np.column_stack([confounds.displacement, confounds.motion]).tolist()
             ):
                 yield {
                     "run": run.files["run"],
@@ -62,15 +57,24 @@ def run_rows(session: Session) -> Iterator[Row]:
             "first_volume_s": run.timing.start,
             "events": len(run.events.names),
             "volumes_left_out": int(run.censored.sum()),
+            "volumes_unsteady": int(run.confounds.unsteady.sum()) if run.confounds else 0,
             "mean_displacement_mm": steps.mean(),
             "largest_displacement_mm": steps.max(),
             "share_moving": np.mean(steps > MOVING_MM) + 0 * steps[0],
         }
 
 
+def trial_rows(session: Session, member: str, part: str) -> list[Row]:
+    context = {"member": member, "part": part, "runs": " ".join(r.files["run"] for r in session.runs)}
+    return [
+        {**context, "id": name, "trials": count, "predictor_energy": energy}
+        for (name, count), energy in zip(session.trials.items(), session.energies, strict=True)
+    ]
+
+
 def design_rows(session: Session) -> Iterator[Row]:
     """How much the other predictors inflate the variance of each condition's estimate."""
-    spread = sum(len(own.conditions) * own.conditions.var(axis=0) for own in session.designs)
+    spread = sum(len(run.conditions) * run.conditions.var(axis=0) for run in session.designs)
     inflation = np.diag(session.model.covariance) * spread
     for (name, trials), factor in zip(session.trials.items(), inflation, strict=True):
         yield {"id": name, "trials": trials, "variance_inflation": factor}
@@ -85,29 +89,30 @@ def first_design(session: Session) -> list[list[object]]:
     return [header, *np.hstack([design.conditions[:, occurs], design.nuisance]).tolist()]
 
 
-def roi_matrices(
-    session: Session, ids: Sequence[str], groups: Sequence[Mapping[str, Any]]
-) -> dict[str, Floats]:
-    """For each RDM, the pairs of each half of the runs and of the design's imprint, over all `ids`.
-
-    Each group is of ROIs with the same runs and distance. What the halves cannot give is NaN.
-    """
-    split, found = split_runs(session.runs), {}
-
-    def pairs(matrix: Floats, own: Sequence[str]) -> Floats:
-        return spread_over(matrix, own, ids)[np.triu_indices(len(ids), 1)]
-
-    for group in groups:
-        whole, *halves = (session.of(split[part]) for part in group["parts"])
-        used, masks = read_roi_masks(list(group["masks"].values()))
-        squared = group["method"]["distance"] not in ANGULAR
-        imprint = pairs(whole.model.imprint(squared), whole.ids)
-        for name in group["masks"]:
-            found[name] = np.array([imprint * np.nan, imprint * np.nan, imprint], np.float32)
-        for number, half in enumerate(halves if all(half.runs for half in halves) else ()):
-            with suppress(InputError):  # half the runs may be too few to fit
-                data = observe(half, used, **group["method"])
-                for name, mask in zip(group["masks"], masks, strict=True):
-                    matrix = distance_matrix(data.of_channels(mask), **group["method"])
-                    found[name][number] = pairs(matrix, half.ids)
-    return found
+def cautions(
+    member: str, shifts: Sequence[Row], runs: Sequence[Row], design: Sequence[Row]
+) -> Iterator[Caution]:
+    t = np.nan_to_num([row["t"] for row in shifts])
+    best, given = shifts[int(t.argmax())], next(row for row in shifts if row["shift_s"] == 0)
+    if abs(best["shift_s"]) > USUAL_SHIFT_S and best["t"] > max(CLEAR_T, given["t"] / POOR_FIT):
+        yield caution(
+            "onsets",
+            member,
+            f"The mean response fits far better with every onset {abs(best['shift_s']):g} s "
+            f"{'later' if best['shift_s'] > 0 else 'earlier'} (t = {best['t']:.1f}, against "
+            f"{given['t']:.1f}). Check that onsets count from the first volume in the file.",
+        )
+    if moving := [row["run"] for row in runs if row["share_moving"] > MOST_MOVING]:
+        yield caution(
+            "motion",
+            member,
+            f"In run {listing(moving)}, over a fifth of the volumes move more than 0.5 mm. "
+            "Consider `max_displacement_mm`, or dropping the run.",
+        )
+    if mixed := [row["id"] for row in design if row["variance_inflation"] > MOST_INFLATION]:
+        yield caution(
+            "collinearity",
+            member,
+            f"The other predictors explain over 90% of that of {listing(mixed)}, so its pattern "
+            "is poorly estimated.",
+        )

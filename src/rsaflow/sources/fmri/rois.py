@@ -1,17 +1,21 @@
 """Which runs choose the voxels, and which voxels they choose."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
 
-from rsaflow.arrays import Bools, Floats
+from rsaflow.arrays import Bools, Floats, Ints
 from rsaflow.errors import InputError, listing
-from rsaflow.io.nifti import Grid, read_mask
-from rsaflow.io.notes import Note, exclusion
+from rsaflow.io.nifti import Grid
+from rsaflow.io.files import save_arrays
+from rsaflow.sources.fmri.settings import Choice
+from rsaflow.study.mask import MaskFile
 
 T = TypeVar("T")
 
+KEY = "_fmri"  # of the stack and the recordings of all runs; no key of a study starts so
 HALVES = ("half1", "half2")
 
 
@@ -29,8 +33,8 @@ def split_runs(runs: Sequence[T]) -> dict[str, list[T]]:
         "analysed": analysed,
         **halves,
         "all": list(runs),
-        "allhalf1": [run for run, own in zip(runs, first, strict=True) if own],
-        "allhalf2": [run for run, own in zip(runs, first, strict=True) if not own],
+        "allhalf1": [run for run, early in zip(runs, first, strict=True) if early],
+        "allhalf2": [run for run, early in zip(runs, first, strict=True) if not early],
     }
 
 
@@ -49,12 +53,26 @@ def require_analysed(selection_ids: Sequence[str], analysed_ids: Sequence[str]) 
         )
 
 
-def roi_parts(roi: Mapping[str, Any], grid: Grid, allowed: Bools) -> dict[str, Bools]:
-    """Where an ROI's voxels may lie, from its `mask`, `exclude`, `hemisphere` and `midline_mm`."""
-    mask = allowed & (read_mask(grid=grid, **roi["mask"]) if roi["mask"] else True)
-    for other in roi["exclude"]:
-        mask &= ~read_mask(grid=grid, **other)
-    return hemisphere_parts(mask, grid, roi["hemisphere"], roi["midline_mm"])
+def allowed_voxels(roi: Choice, grid: Grid, read: Callable[[MaskFile], Bools]) -> Bools:
+    """Where an ROI's `mask`, and the masks that it excludes, let its voxels lie."""
+    allowed = read(roi.mask) if roi.mask else np.ones(math.prod(grid.shape), dtype=bool)
+    for other in roi.exclude:
+        allowed = allowed & ~read(other)
+    return allowed
+
+
+def mask_file(folder: str, session: str, place: str) -> str:
+    return f"{folder}/rois/{session}_roi-{place}_mask.nii.gz"
+
+
+def save_voxels(path: str, masks: Mapping[str, Bools]) -> None:
+    save_arrays(path, {f"roi {name}": np.flatnonzero(mask) for name, mask in masks.items()})
+
+
+def read_voxels(path: str) -> dict[str, Ints]:
+    """For each RDM of a session, the numbers of its voxels."""
+    with np.load(path) as saved:
+        return {name.removeprefix("roi "): saved[name] for name in saved.files}
 
 
 def hemisphere_parts(
@@ -87,12 +105,3 @@ def select_voxels(scores: Floats, parts: dict[str, Bools], size: int | None) -> 
         best = np.argsort(-scores[usable], kind="stable")[: each if size else None]
         chosen[usable[best]] = True
     return chosen
-
-
-def silent_voxels(patterns: Floats, names: Sequence[str], masks: Bools) -> list[Note]:
-    counts = (masks & np.isnan(patterns).any(axis=0)).sum(axis=1)
-    return [
-        exclusion("voxels", name, f"{count} have no signal in an analysed run")
-        for name, count in zip(names, counts, strict=True)
-        if count
-    ]

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import TypedDict
 
 import numpy as np
 
 from rsaflow.arrays import Bools, Floats
 from rsaflow.errors import InputError
+from rsaflow.sources.fmri.glm_settings import Glm
 from rsaflow.io.notes import Note, exclusion, note
 from rsaflow.sources.fmri.design import cosine_predictors, drift_predictors, event_predictors
 from rsaflow.sources.fmri.readers.confounds import (
@@ -21,29 +21,10 @@ from rsaflow.sources.fmri.readers.runs import Run
 from rsaflow.sources.fmri.readers.sidecars import Timing, read_timing
 
 
-class Settings(TypedDict):
-    """See `rsaflow.sources.fmri.glm_settings.Glm`, whose `settings` this is."""
-
-    condition_column: str
-    nuisance_events: dict[str, list[str]]
-    ignored_events: dict[str, list[str]]
-    tr_s: float | None
-    slice_time_reference: float | None
-    onset_shift_s: float
-    response: str
-    drift: str
-    high_pass_s: float
-    noise_model: str
-    patterns: str
-    confounds: list[str] | None
-    motion_format: str | None
-    max_displacement_mm: float | None
-
-
 @dataclass(frozen=True)
 class LoadedRun:
     files: Run
-    settings: Settings
+    settings: Glm
     timing: Timing
     events: Events
     nuisance_events: Events
@@ -51,14 +32,14 @@ class LoadedRun:
     censored: Bools
 
     def predictors(self, events: Events, ids: Sequence[str]) -> Floats:
-        onsets = events.onsets + self.settings["onset_shift_s"]
+        onsets = events.onsets + self.settings.onset_shift_s
         return event_predictors(
             self.timing.times,
             onsets,
             events.durations,
             events.names,
             ids,
-            self.settings["response"],
+            self.settings.response,
         )
 
     def summed_response(self, shift_s: float) -> Floats:
@@ -73,8 +54,8 @@ class LoadedRun:
         volumes, others = self.timing.volumes, self.nuisance_events
         return np.hstack(
             [
-                cosine_predictors(volumes, self.timing.tr, self.settings["high_pass_s"])
-                if self.settings["drift"] == "cosine"
+                cosine_predictors(volumes, self.timing.tr, self.settings.high_pass_s)
+                if self.settings.drift == "cosine"
                 else drift_predictors(volumes),
                 self.confounds.values if self.confounds else np.empty((volumes, 0)),
                 np.arange(volumes)[:, None] == np.flatnonzero(self.censored),
@@ -99,40 +80,40 @@ class LoadedRun:
         return notes
 
 
-def load_run(run: Run, ids: Collection[str] | None, settings: Settings) -> LoadedRun:
+def load_run(run: Run, ids: Collection[str] | None, settings: Glm) -> LoadedRun:
     """Read all but the voxels. With no `ids`, every event that is not set aside is a condition."""
     timing = read_timing(
-        run["bold"], run["sidecars"], settings["tr_s"], settings["slice_time_reference"]
+        run["bold"], run["sidecars"], settings.tr_s, settings.slice_time_reference
     )
     events = load_events(run, timing, ids, settings)
     return LoadedRun(run, settings, timing, *events, *load_confounds(run, timing, settings))
 
 
 def load_events(
-    run: Run, timing: Timing, ids: Collection[str] | None, settings: Settings
+    run: Run, timing: Timing, ids: Collection[str] | None, settings: Glm
 ) -> tuple[Events, Events]:
     return read_events(
         run["events"],
         timing.volumes * timing.tr,
-        settings["condition_column"],
+        settings.condition_column,
         ids,
-        settings["nuisance_events"],
-        settings["ignored_events"],
+        settings.nuisance,
+        settings.ignored,
     )
 
 
-def load_confounds(run: Run, timing: Timing, settings: Settings) -> tuple[Confounds | None, Bools]:
+def load_confounds(run: Run, timing: Timing, settings: Glm) -> tuple[Confounds | None, Bools]:
     """The confounds, and which volumes to leave out."""
-    path, limit = run["motion"], settings["max_displacement_mm"]
+    path, limit = run["motion"], settings.max_displacement_mm
     if not path:
-        if settings["confounds"] or limit:
+        if settings.confounds or limit:
             raise InputError(
                 f"{run['bold']}: `confounds` and `max_displacement_mm` need a `motion` column "
                 "in the runs table."
             )
         return None, np.zeros(timing.volumes, bool)
     confounds = read_confounds(
-        path, timing.volumes, settings["confounds"], settings["motion_format"]
+        path, timing.volumes, settings.confounds, settings.motion_format
     )
     if limit and not confounds.ordered:
         raise unknown_order(path)

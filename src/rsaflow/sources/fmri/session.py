@@ -1,21 +1,25 @@
 """The general linear model, applied to runs on disk."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 
 import numpy as np
 
 from rsaflow.arrays import Bools, Floats
 from rsaflow.errors import InputError, about, listing, suggestion
 from rsaflow.io.nifti import Grid, read_grid, read_stored, require_same_grid
+from rsaflow.sources.fmri.glm_settings import Glm
 from rsaflow.io.notes import Note
 from rsaflow.sources.fmri.autoregressive import AutoregressiveFit
 from rsaflow.sources.fmri.design import RunDesign
 from rsaflow.sources.fmri.glm import Fit, Series, SessionModel
 from rsaflow.sources.fmri.readers.runs import Run
-from rsaflow.sources.fmri.run import LoadedRun, Settings, load_run
+from rsaflow.sources.fmri.run import LoadedRun, load_run
+from rsaflow.sources.fmri.rois import split_runs
+
+MOST_KEPT = 2**28  # values of time series: a gigabyte in single precision
 
 
 @dataclass(frozen=True)
@@ -25,9 +29,10 @@ class Session:
     runs: Sequence[LoadedRun]
     grid: Grid
     order: Sequence[str] | None  # of the conditions; None sorts those that occur
+    reader: Callable[[str], Series] = lambda path: read_stored(path)[:2]
 
     @property
-    def settings(self) -> Settings:
+    def settings(self) -> Glm:
         return self.runs[0].settings
 
     @property
@@ -60,40 +65,49 @@ class Session:
         with about(f"run {listing(run.files['run'] for run in self.runs)}"):
             return SessionModel(self.designs, self.ids)
 
-    def trial_rows(self, member: str, part: str) -> list[dict[str, object]]:
-        runs = " ".join(run.files["run"] for run in self.runs)
-        context = {"member": member, "part": part, "runs": runs}
-        energies = np.sum([np.sum(own.conditions**2, axis=0) for own in self.designs], axis=0)
-        return [
-            {**context, "id": name, "trials": count, "predictor_energy": energies[index]}
-            for index, (name, count) in enumerate(self.trials.items())
-        ]
+    @cached_property
+    def energies(self) -> Floats:
+        """Each condition's predictor's sum of squares."""
+        return np.sum([np.sum(design.conditions**2, axis=0) for design in self.designs], axis=0)
 
     def of(self, runs: Iterable[LoadedRun]) -> "Session":
         """The session of some of its runs."""
-        return Session(list(runs), self.grid, self.order)
+        return replace(self, runs=list(runs))
 
-    def read(self, voxels: Bools | None = None) -> Iterator[Series]:
-        return (_read(run.files["bold"], voxels) for run in self.runs)
+    def part(self, name: str) -> "Session":
+        """The session of one of the sets of `split_runs`."""
+        return self.of(split_runs(self.runs)[name])
 
-    def fit(self, series: Bools | Sequence[Series] | None = None) -> Fit | AutoregressiveFit:
-        """Of every voxel, of those in a mask, or of time series that were read already."""
+    def at(self, voxels: Bools, keep: bool = False) -> "Session":
+        """The session of some of its voxels. With `keep`, each run is read once, if all fit."""
+
+        def reader(path: str) -> Series:
+            series, scale = self.reader(path)
+            return (series if voxels.all() else np.compress(voxels, series, axis=1)), scale
+
+        values = voxels.sum() * sum(run.timing.volumes for run in self.runs)
+        return replace(self, reader=cache(reader) if keep and values <= MOST_KEPT else reader)
+
+    def read(self) -> Iterator[Series]:
+        return (self.reader(run.files["bold"]) for run in self.runs)
+
+    def fit(self, series: Sequence[Series] | None = None) -> Fit | AutoregressiveFit:
+        """Of its runs, or of their time series if those were read already."""
 
         def read() -> Iterator[Series]:
-            return iter(series) if isinstance(series, Sequence) else self.read(series)
+            return iter(series) if series else self.read()
 
         model = self.model  # says what is wrong with the design, whatever the noise
-        if self.settings["noise_model"] == "ar1":
+        if self.settings.noise_model == "ar1":
             return AutoregressiveFit(self.designs, self.ids, read)
         return model.fit(read())
 
     def t_maps(self, contrasts: Floats | None = None) -> Floats:
         return self.fit().t_maps(contrasts)
 
-    def patterns(self, voxels: Bools | None = None) -> Floats:
+    def patterns(self) -> Floats:
         """(conditions, voxels): t values or betas, as the settings say."""
-        fit = self.fit(voxels)
-        return fit.betas() if self.settings["patterns"] == "beta" else fit.t_maps()
+        return self.fit().betas() if self.settings.patterns == "beta" else self.t_maps()
 
     def mean_of(self, names: Sequence[str]) -> Floats:
         """The contrast weights of the mean response to these conditions."""
@@ -107,7 +121,7 @@ class Session:
         return weights / weights.sum()
 
 
-def load_session(runs: Sequence[Run], ids: Sequence[str] | None, settings: Settings) -> Session:
+def load_session(runs: Sequence[Run], ids: Sequence[str] | None, settings: Glm) -> Session:
     """Read the runs' headers, events and motion. With no `ids`, every event is a condition."""
     for run in runs:
         require_same_grid(run["bold"], runs[0]["bold"])
@@ -115,8 +129,3 @@ def load_session(runs: Sequence[Run], ids: Sequence[str] | None, settings: Setti
     return Session(
         [load_run(run, known, settings) for run in runs], read_grid(runs[0]["bold"]), ids
     )
-
-
-def _read(path: str, voxels: Bools | None) -> Series:
-    series, scale, _ = read_stored(path)
-    return (series if voxels is None else np.compress(voxels, series, axis=1)), scale

@@ -1,13 +1,17 @@
-"""The part of the study file that describes fMRI runs and their ROIs."""
+"""The study file's keys for fMRI runs and their ROIs, and the settings of their jobs."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from rsaflow.io.paths import Member
+from rsaflow.sources.fmri.readers.runs import Run
+from rsaflow.workflow.settings import Settings
+
 from rsaflow.sources.fmri.glm_settings import Glm
-from rsaflow.study.base import Distinct, Key, OneOrMore, Text
+from rsaflow.study.base import StudyKeys, Distinct, Key, OneOrMore, Text
 from rsaflow.study.distance import Distance
-from rsaflow.study.mask import Mask
+from rsaflow.study.mask import Mask, MaskFile
 
 Sizes = Annotated[list[Annotated[int, Field(ge=2)]], OneOrMore, Distinct, Field(max_length=100)]
 
@@ -74,10 +78,81 @@ class Fmri(Glm):
         return self
 
     @property
-    def localizer_settings(self) -> Any:
+    def localizer_model(self) -> Glm:
         """Events are set aside by the same names, or by the same values of that column."""
-        settings, column = self.settings, self.localizer_column
-        for key in ("nuisance_events", "ignored_events"):
-            chosen = settings[key]
-            settings[key] = {column: chosen.get(self.condition_column, []) + chosen.get(column, [])}
-        return settings | {"condition_column": column}
+        column = self.localizer_column
+        aside = {
+            key: {column: chosen.get(self.condition_column, []) + chosen.get(column, [])}
+            for key, chosen in (("nuisance_events", self.nuisance), ("ignored_events", self.ignored))
+        }
+        return self.model_copy(update=aside | {"condition_column": column})
+
+
+class Keys(StudyKeys):
+    fmri: Fmri | None = None
+
+
+class Runs(Settings):
+    """Those of one session, and how they are modelled."""
+
+    subject: str
+    session: str
+    runs: list[Run]
+    model: Glm
+
+    @property
+    def member(self) -> Member:
+        return Member(self.subject, self.session)
+
+
+class Realigning(Settings):
+    run: Run
+    reference: str
+    tr_s: float | None
+
+
+class Localizing(Settings):
+    runs: Runs
+    contrasts: dict[str, tuple[str, str]]
+
+
+class Fitting(Settings):
+    runs: Runs
+    parts: list[str]  # keys of `split_runs`
+
+
+class Choice(Settings):
+    """How one ROI's voxels are chosen. Its masks' paths are filled in."""
+
+    places: dict[str, int | None]  # its RDMs' names and sizes
+    mask: MaskFile | None
+    exclude: list[MaskFile]
+    exclude_rois: list[str]
+    hemisphere: str
+    contrast: int | None  # among the job's localizer maps
+
+
+class Selecting(Settings):
+    session: str
+    rois: dict[str, Choice]
+    midline_mm: float
+
+
+class Estimate(Settings):
+    places: list[str]
+    how: Distance
+    spares_runs: bool
+    two_sets: bool
+
+
+class Measuring(Settings):
+    runs: Runs
+    rois: dict[str, Estimate]
+
+
+class QualityPage(Settings):
+    session: str
+    mean: str
+    matrix: str
+    voxels: str  # '' with no ROIs
+    rois: list[tuple[str, list[str]]]  # each one's label, and the names of its RDMs

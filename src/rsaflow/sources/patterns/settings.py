@@ -5,6 +5,8 @@ from typing import Literal, Self
 from pydantic import computed_field, model_validator
 
 from rsaflow.sources.supplied.settings import ReadySource
+from rsaflow.study.base import Key, StudyKeys
+from rsaflow.workflow.settings import Settings
 from rsaflow.study.base import Text
 from rsaflow.study.distance import Distance
 from rsaflow.study.mask import Mask
@@ -26,13 +28,19 @@ class Patterns(ReadySource, Distance):
             raise ValueError("`two_sets` needs `distance: correlation`.")
         return self
 
-    @computed_field  # type: ignore[prop-decorator]
     @property
-    def method(self) -> str:
-        """For the report, which sees the study as plain values."""
-        where = " within each run" if self.cross_validated else ""
-        return f"Any repeats were averaged{where}, and patterns compared by {self.distance_phrase}."
+    def files(self) -> list[str]:
+        return super().files + ([self.mask.file] if self.mask else [])
 
     @property
     def run_variable(self) -> str:
         return self.run_from or ""
+
+
+class Keys(StudyKeys):
+    patterns: dict[Key, Patterns] = {}
+
+
+class Reading(Settings):
+    source: str
+    members: list[tuple[str, str, Patterns]]  # subject, session, and their paths filled in

@@ -3,6 +3,8 @@
 from typing import Literal
 
 from rsaflow.sources.supplied.settings import ReadySource
+from rsaflow.study.base import Key, StudyKeys
+from rsaflow.workflow.settings import Settings
 
 
 class ReadyRdm(ReadySource):
@@ -12,3 +14,12 @@ class ReadyRdm(ReadySource):
     """The two triangles are separate estimates, to be averaged."""
     triangle: Literal["upper", "lower"] = "upper"
     """For a vector: the triangle that it lists row by row. `pdist` gives the upper."""
+
+
+class Keys(StudyKeys):
+    rdms: dict[Key, ReadyRdm] = {}
+
+
+class Reading(Settings):
+    source: str
+    members: list[tuple[str, str, ReadyRdm]]  # subject, session, and their paths filled in

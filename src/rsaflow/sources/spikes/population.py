@@ -9,7 +9,7 @@ from scipy import sparse
 
 from rsaflow.arrays import Bools, Floats, Ints, repeat_numbers
 from rsaflow.errors import InputError, listing
-from rsaflow.io.notes import UNEVEN, Note, exclusion, note
+from rsaflow.io.notes import Note, exclusion
 from rsaflow.sources.spikes.readers.trials import Trials
 from rsaflow.sources.spikes.settings import Spikes
 
@@ -48,18 +48,20 @@ class Population:
         odd = repeat_numbers(self.cells) % 2 == 0
         return self.entries[odd], self.entries[~odd]
 
-    def mean_rates(self, windows_ms: Floats, half: int | None = None) -> Iterator[Floats]:
-        """(conditions, units) spikes a second in each window; NaN where a half has no trial."""
-        entries = self.entries if half is None else self.halves[half]
-        cells = self.cells if half is None else self.cells[np.searchsorted(self.entries, entries)]
+    @property
+    def repeats(self) -> Ints:
+        """(analysed conditions, analysed units): their trials."""
+        return np.bincount(self.cells).reshape(len(self.ids), -1)
+
+    def mean_rates(self, windows_ms: Floats) -> Iterator[Floats]:
+        """(conditions, units) spikes a second in each window."""
         size, spikes = len(self.ids) * len(self.unit_names), self.trials.spikes
         members = sparse.csr_array(
-            (np.ones(len(cells)), (cells, entries)), shape=(size, spikes.shape[0])
+            (np.ones(len(self.cells)), (self.cells, self.entries)), shape=(size, spikes.shape[0])
         )
         totals, repeats = members @ spikes, np.diff(members.indptr)
         for weights in self.trials.weights(windows_ms).T:
-            means = totals @ weights / np.where(repeats > 0, repeats, np.nan)
-            yield means.reshape(len(self.ids), -1)
+            yield (totals @ weights / repeats).reshape(len(self.ids), -1)
 
 
 def trial_counts(trials: Trials, conditions: int, entries: Ints) -> Ints:
@@ -71,20 +73,13 @@ def trial_counts(trials: Trials, conditions: int, entries: Ints) -> Ints:
 
 def population_of(trials: Trials, ids: Sequence[str], spec: Spikes) -> Population:
     """Unequal trial counts make some conditions noisier, which a test can take for signal."""
-    found = analysable(trials, ids, spec.min_trials, spec.cross_validated)
-    repeats = np.bincount(found.cells).reshape(len(found.ids), -1)
+    population = analysable(trials, ids, spec.min_trials, spec.cross_validated)
     if spec.equal_trials:
-        kept = _thinned(found.cells, repeats)
+        kept = _thinned(population.cells, population.repeats)
         reason = f"{np.sum(~kept):,} of {len(kept):,} unit-trials, to make the numbers equal"
         notes = [exclusion("trials", "equal_trials", reason)] * (not kept.all())
-        return replace(found, entries=found.entries[kept], notes=found.notes + notes)
-    means = repeats.mean(axis=1)
-    text = (
-        f"conditions have from {means.min():.1f} to {means.max():.1f} trials a unit. If that goes "
-        "with a category or model, its test is too liberal: set `equal_trials: true`"
-    )
-    notes = [note("trials", "unequal", text)] * bool(means.max() > UNEVEN * means.min())
-    return replace(found, notes=found.notes + notes)
+        return replace(population, entries=population.entries[kept], notes=population.notes + notes)
+    return population
 
 
 def _thinned(cells: Ints, repeats: Ints) -> Bools:

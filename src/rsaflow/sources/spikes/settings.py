@@ -1,15 +1,15 @@
-"""The part of the study file that describes spikes."""
+"""The study file's keys for spikes, and the settings of their jobs."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
-from rsaflow.study.base import Section, Text, Texts
+from rsaflow.study.base import StudyKeys, Key, Milliseconds, Section, Text, Texts
 from rsaflow.study.distance import ANGULAR, Distance
 from rsaflow.study.file_source import FileSource
+from rsaflow.workflow.settings import Settings
 
-LONGEST_MS = 600_000
-Milliseconds = Annotated[float, Field(ge=-LONGEST_MS, le=LONGEST_MS)]
 Clock = Literal["s", "ms", "us"] | PositiveFloat
 
 _TIMES = {"onset_column", "spike_times_in", "onsets_in"}
@@ -32,7 +32,7 @@ def _as_texts(value: Any) -> Any:
     if isinstance(value, dict):
         return value
     values = value if isinstance(value, list) else [value]
-    return [str(own) if isinstance(own, bool) else own for own in values]
+    return [str(item) if isinstance(item, bool) else item for item in values]
 
 
 Selection = dict[Text, Annotated[list[Text] | Range, BeforeValidator(_as_texts)]]
@@ -124,3 +124,20 @@ class Spikes(FileSource, Distance):
         if self.window_ms[1] - self.window_ms[0] < 1:
             raise ValueError("`window_ms` is [start, end] in milliseconds, at least 1 ms apart.")
         return self
+
+
+class Keys(StudyKeys):
+    spikes: dict[Key, Spikes] = {}
+
+
+class Counting(Settings):
+    source: str
+    spec: Spikes
+    # For each recording, a prefix that sets its units apart from the others', and its files.
+    recordings: list[tuple[str, list[str]]]
+    windows_ms: Sequence[Sequence[float]] = ()  # for a time course
+
+
+class TrialsPage(Settings):
+    trials: str
+    window_ms: tuple[float, float]

@@ -46,6 +46,11 @@ class ReadySource(FileSource):
         return self
 
     @property
+    def files(self) -> list[str]:
+        """Those that it names."""
+        return [split_part(self.file)[0], *([self.ids] if self.ids and isinstance(self.ids, str) else [])]
+
+    @property
     def run_variable(self) -> str | None:
         """What names each row's run: '' for a usual name, and None if rows have no runs."""
         return None

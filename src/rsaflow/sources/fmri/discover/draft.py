@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from rsaflow.discover.found import Found, candidates, quoted, written
+from rsaflow.discover.found import Choices, Found, candidates, quoted, written
 from rsaflow.errors import InputError, listing
 from rsaflow.io.paths import Member, entities
 from rsaflow.sources.fmri.discover import bids
@@ -21,13 +21,6 @@ OPTIONS = """\
 # drift: cosine               # fourier (default) or cosine
 # noise_model: ar1            # ols (default) or ar1
 # max_displacement_mm: 0.9    # leave out volumes that moved more"""
-
-
-@dataclass(frozen=True)
-class Choices:
-    task: str | None = None
-    space: str | None = None
-    condition_column: str | None = None
 
 
 def discover(folders: Sequence[Path], choices: Choices) -> list[Found]:

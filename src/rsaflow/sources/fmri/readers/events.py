@@ -60,10 +60,6 @@ def read_events(
     return events.where(analysed), events.where(~analysed)
 
 
-def event_names(table: Table, column: str) -> list[str]:
-    return table.labels(column)
-
-
 def _kinds(table: Table, chosen: Chosen) -> list[str]:
     """For each event, the first value that chooses it, or ''."""
     kinds = [""] * len(table)

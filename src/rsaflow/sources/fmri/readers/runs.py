@@ -1,7 +1,8 @@
 """The runs table."""
 
 import difflib
-from typing import TypedDict
+
+from typing_extensions import TypedDict  # pydantic takes no other before Python 3.12
 
 from rsaflow.arrays import natural_key
 from rsaflow.errors import InputError, Problems, about

@@ -1,0 +1,1 @@
+"""Do an RDM's conditions fall into the categories of a column?"""

@@ -1,0 +1,1 @@
+"""D-MST clustering of an RDM."""

@@ -1,0 +1,147 @@
+"""The job from one RDM's sweeps to its stable region, consensus forest and category scores."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from rsaflow.analyses.asking import categories_of, question
+from rsaflow.analyses.clusters.settings import Finding
+from rsaflow.arrays import Array, Bools, Ints, codes
+from rsaflow.clustering.categories import category_tests
+from rsaflow.clustering.consensus import Consensus, consensus
+from rsaflow.clustering.hypotheses import low_level_categories, shape_categories
+from rsaflow.clustering.partitions import adjusted_rand, average_linkage_labels, kmeans_labels
+from rsaflow.clustering.stability import stability
+from rsaflow.clustering.sweep import Surrogates, Sweep
+from rsaflow.engine.judge import judge
+from rsaflow.engine.question import Model, Question
+from rsaflow.io.conditions import Conditions
+from rsaflow.io.results import Row
+from rsaflow.rdm import RDM
+from rsaflow.stacks.stack import Stack
+from rsaflow.workflow.runtime import Running
+
+Hypotheses = dict[str, dict[str, Bools]]
+
+
+def find_clusters(job: Running, settings: Finding) -> None:
+    (name,), seed = job.orders.rdms, settings.seed
+    stack = job.stack(name)
+    rdm, found = stack.rdm(), stability(
+        [Sweep(**np.load(file)) for file in job.input.sweeps],
+        [Surrogates(**np.load(file)) for file in job.input.surrogates],
+    )
+    if not found.chosen.stable:
+        print(f"Note: '{name}' has no stable clusters. Its results are the nearest miss.")
+    forest = consensus(rdm, found.parents)
+    tested = hypotheses(rdm.ids, job.conditions, settings.categories, np.load(job.input.images), seed)
+    scores, sets = score_rows(stack, forest, tested, question(job, permutations=settings.draws, seed=seed))
+    of_forest = {
+        "cluster_links": link_rows(rdm, forest),
+        "clusters": partition_rows(rdm, forest, seed),
+        "cluster_scores": scores,
+    }
+    tables = {
+        "cluster_settings": [vars(setting) for setting in found.settings],
+        "cluster_regions": [r.row() | {"chosen": r is found.chosen} for r in found.regions],
+        "cluster_sets": sets,
+        **{t: [row | {"stable": found.chosen.stable} for row in rows] for t, rows in of_forest.items()},
+    }
+    for table, rows in tables.items():
+        job.write_rows(table, ({"rdm": name, **row} for row in rows))
+
+
+def link_rows(rdm: RDM, forest: Consensus) -> list[Row]:
+    return [
+        {
+            "id": rdm.ids[i],
+            "second": rdm.ids[j],
+            "frequency": frequency,
+            "dissimilarity": rdm.matrix[i, j],
+            "cluster": forest.labels[i] + 1,
+        }
+        for (i, j), frequency in zip(forest.links.tolist(), forest.frequencies, strict=True)
+    ]
+
+
+def partition_rows(rdm: RDM, forest: Consensus, seed: int) -> list[Row]:
+    """Each condition's cluster by three methods, at D-MST's number of clusters."""
+    count = int(forest.labels.max()) + 1
+    methods = {
+        "D-MST": forest.labels,
+        "average linkage": average_linkage_labels(rdm, count),
+        "k-means": kmeans_labels(rdm, count, seed),
+    }
+    rows = []
+    for method, labels in methods.items():
+        agreement = adjusted_rand(forest.labels, labels)
+        for name, label in zip(rdm.ids, _matched(labels, forest.labels), strict=True):
+            rows.append(
+                {"method": method, "id": name, "cluster": label + 1, "adjusted_rand": agreement}
+            )
+    return rows
+
+
+def _matched(labels: Ints, reference: Ints) -> Ints:
+    """Renumbered so that as many as can be agree with the reference."""
+    numbered = codes(labels.tolist())
+    shared = np.zeros((max(numbered.max(), reference.max()) + 1,) * 2)
+    np.add.at(shared, (numbered, reference), 1)
+    return linear_sum_assignment(shared, maximize=True)[1][numbered]
+
+
+def hypotheses(
+    ids: Sequence[str],
+    conditions: Conditions,
+    columns: Sequence[str],
+    images: Mapping[str, Array],
+    seed: int,
+) -> Hypotheses:
+    """The categories of each hypothesis. Those of shape and low level need every image."""
+    levels = [(column, level) for column in columns for level in conditions.levels(column)]
+    repeated = len({level for _, level in levels}) < len(levels)
+    semantic = {
+        f"{column}: {level}" if repeated else level: np.array(conditions.values(column, ids))
+        == level
+        for column, level in levels
+    }
+    found = {"semantic": {name: held for name, held in semantic.items() if held.any()}}
+    position = {name: index for index, name in enumerate(images["ids"].tolist())}
+    if all(name in position for name in ids):
+        order = [position[name] for name in ids]
+        properties = {
+            name.replace("_", " "): images[name][order]
+            for name in images
+            if name not in ("ids", "shape")
+        }
+        found["shape"] = shape_categories(images["shape"][order], seed=seed)
+        found["low-level"] = low_level_categories(properties)
+    return found
+
+
+def score_rows(
+    stack: Stack, forest: Consensus, tested: Hypotheses, asked: Question
+) -> tuple[list[Row], list[Row]]:
+    """Each category's test, corrected over all hypotheses, and its members."""
+    # One object always scores 1, so its test would only weaken the others.
+    listed = [
+        (kind, name, members)
+        for kind, sets in tested.items()
+        for name, members in sets.items()
+        if members.sum() > 1
+    ]
+    if not listed:
+        return [], []
+    numbered = {str(index): members for index, (_, _, members) in enumerate(listed)}
+    ids = stack.conditions
+    results = category_tests(forest.links, numbered, asked.twin_groups(ids), asked.permutations, asked.seed)
+    scores, memberships = [], []
+    for (kind, name, members), result in zip(listed, results, strict=True):
+        key = {"hypothesis": kind, "set": name}
+        values = {column: value for column, value in vars(result).items() if column != "name"}
+        verdict = judge(stack, Model.of_categories(dict(zip(ids, map(str, members), strict=True))), asked)
+        values |= {column: verdict.allow(values[column]) for column in ("p", "p_holm")}
+        scores.append(key | values | {"cluster": result.cluster + 1, "withheld": verdict.withheld})
+        memberships += [key | {"id": ids[index]} for index in np.flatnonzero(members).tolist()]
+    return scores, memberships

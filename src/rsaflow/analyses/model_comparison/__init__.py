@@ -1,0 +1,1 @@
+"""Which models explain the subjects' RDMs, and do any reach the noise ceiling?"""

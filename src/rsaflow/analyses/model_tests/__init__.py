@@ -1,0 +1,1 @@
+"""Every model against every RDM that it should explain."""

@@ -1,0 +1,114 @@
+"""The job that tests every model against one RDM, on the conditions that the two share."""
+
+from dataclasses import replace
+from typing import TypedDict
+
+import numpy as np
+
+from rsaflow.analyses.asking import categories_of, load_models, question
+from rsaflow.analyses.model_tests.settings import Testing
+from rsaflow.engine.evaluation import evaluate
+from rsaflow.engine.judge import judge, strictest
+from rsaflow.engine.question import Model, Question
+from rsaflow.errors import about
+from rsaflow.inference.category_effect import bootstrap_category_effect
+from rsaflow.inference.corrections import holm
+from rsaflow.inference.scalings import on_one_scale
+from rsaflow.io.conditions import Conditions
+from rsaflow.rdm import in_common, reordered, shared_ids
+from rsaflow.stacks.stack import Stack
+from rsaflow.workflow.runtime import Running
+
+
+class Related(TypedDict):
+    model: str
+    brain: str
+    r: float
+    p: float
+    p_holm: float
+    se: float
+    conditions: int
+    withheld: str | None
+
+
+class Effects(TypedDict, total=False):
+    """The model's category effect, and by how much it falls short of the brain's on one scale."""
+
+    effect: float
+    effect_p: float
+    effect_p_holm: float
+    scaled_effect: float
+    scaled_effect_se: float
+    brain_scaled_effect: float
+    shortfall: float
+    shortfall_se: float
+    shortfall_p: float
+    shortfall_p_holm: float
+    shortfall_withheld: str | None
+
+
+def test_models(job: Running, settings: Testing) -> None:
+    name, *others = job.orders.rdms
+    brain, models = job.stack(name), load_models(job, others)
+    for key, model in models.items():
+        with about(f"'{key}' against '{name}'"):
+            shared_ids(model.rdm.ids, brain.conditions)
+    asked = question(job, settings.resampling, keep_twin_pairs=True, family=["models"])
+    related = [
+        Related(
+            model=key,
+            brain=name,
+            r=found.score[0],
+            p=found.p[0],
+            p_holm=found.p_corrected[0],
+            se=found.errors[0].se,
+            conditions=found.conditions,
+            withheld=found.verdicts[0].withheld,
+        )
+        for key, found in evaluate(brain, models, asked).items()
+    ]
+    rows = []
+    for column in settings.columns:
+        effects = [_effects(m, brain, job.conditions, column, settings.scaling, asked) for m in models.values()]
+        corrected = zip(
+            holm([effect.get("effect_p", np.nan) for effect in effects]),
+            holm([effect.get("shortfall_p", np.nan) for effect in effects]),
+            strict=True,
+        )
+        blank = {"category": column, "scaling": settings.scaling, **dict.fromkeys(Effects.__annotations__)}
+        rows += [
+            {**row, **blank, **effect, **Effects(effect_p_holm=first, shortfall_p_holm=second)}
+            for row, effect, (first, second) in zip(related, effects, corrected, strict=True)
+        ]
+    job.write_rows("models", rows or related)
+
+
+def _effects(
+    model: Model, brain: Stack, conditions: Conditions, column: str, scaling: str, asked: Question
+) -> Effects:
+    ours, theirs = in_common(model.rdm, brain.rdm())
+    named = categories_of(conditions, column, ours.ids)
+    if len(set(named.values())) < 2 or len(named) < 3:
+        return Effects()
+    assert model.stack
+    categories = Model.of_categories(named)
+    how = replace(asked, statistic="category_effect", bootstraps=0)
+    found = evaluate(model.stack, {column: categories}, how)[column]
+    verdict = strictest([*found.verdicts, judge(brain, categories, how)])
+    first, second = on_one_scale(ours.matrix, theirs.matrix, scaling)
+    draws = asked.categories(named, list(named)), asked.bootstraps, asked.seed
+    scaled, shortfall = (
+        bootstrap_category_effect(reordered(matrix, ours.ids, list(named)), *draws)
+        for matrix in (first, second - first)
+    )
+    return Effects(
+        effect=found.score[0],
+        effect_p=found.p[0],
+        scaled_effect=scaled.estimate,
+        scaled_effect_se=scaled.se,
+        brain_scaled_effect=scaled.estimate + shortfall.estimate,
+        shortfall=shortfall.estimate,
+        shortfall_se=shortfall.se,
+        shortfall_p=verdict.allow(shortfall.p),
+        shortfall_withheld=verdict.withheld,
+    )

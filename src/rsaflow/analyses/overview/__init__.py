@@ -1,0 +1,1 @@
+"""Each RDM at a glance: matrices, arrangements and trees."""

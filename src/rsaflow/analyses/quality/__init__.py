@@ -1,0 +1,1 @@
+"""How far each measured RDM can be trusted."""

@@ -1,0 +1,1 @@
+"""Are two RDMs related, and through which conditions?"""

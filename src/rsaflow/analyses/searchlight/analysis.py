@@ -1,0 +1,146 @@
+"""The study's `searchlights`: each session's maps, and their means and test over subjects."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+from typing import Any, ClassVar
+
+from rsaflow.analyses.searchlight.settings import Joining, Keys, Panel, Scanning, SearchlightPage
+from rsaflow.analyses.searchlight.spheres import sphere_steps
+from rsaflow.errors import InputError, Problems, about
+from rsaflow.io.nifti import read_grid
+from rsaflow.io.paths import Member
+from rsaflow.sources.fmri.source import FmriSource, observing
+from rsaflow.workflow.part import Part
+from rsaflow.workflow.plan import Predictions
+from rsaflow.workflow.resources import Size, reading
+from rsaflow.workflow.work import Figure, Job, Table, Task
+
+STEPS, TABLE, GROUP = "rsaflow.analyses.searchlight", "searchlights", "group"
+GROUP_STATS = ("score", "t", "p", "pfwe")
+MOST_SHOWN = 12  # maps in one figure
+
+
+def scanning(size: Size) -> tuple[float, float]:
+    return observing(size)[0], 2 * size.maps * size.conditions
+
+
+class Searchlights(Part):
+    keys: Keys
+    tables: ClassVar = {TABLE: Table("Searchlights: the peak of each map", ["searchlight", "member", "model"])}
+
+    @cached_property
+    def fmri(self) -> FmriSource:
+        return self.plan.part(FmriSource)
+
+    def maps(self, name: str, member: str, stat: str = "score") -> list[str]:
+        """One for each model."""
+        models = map(_in_file_names, self.keys.searchlights[name].models)
+        ends = (f"searchlight-{name}_model-{model}_stat-{stat}_statmap.nii.gz" for model in models)
+        return [self.fmri.map_file(member, end) for end in ends]
+
+    def joint(self, name: str) -> dict[str, dict[str, list[str]]]:
+        """The maps of subjects that have sessions, and of the group."""
+        sessions = self.fmri.sessions if self.keys.searchlights[name].group else {}
+        subjects = dict.fromkeys(Member(member.subject) for member in sessions)
+        joint = {s.label: {"score": self.maps(name, s.label)} for s in subjects if s not in sessions}
+        if len(subjects) > 1:
+            joint[GROUP] = {stat: self.maps(name, GROUP, stat) for stat in GROUP_STATS}
+        return joint
+
+    def tasks(self) -> Iterator[Task]:
+        inference, sessions = self.study.inference, self.fmri.sessions
+        for name, spec in self.keys.searchlights.items():
+            models = self._models(name)
+            used: dict[str, Any] = {"rdms": models.rdms, "columns": ["twin", *models.columns]}
+            jobs = {}
+            for runs in map(self.fmri.runs, sessions):
+                mask = spec.mask and self.fmri.mask(spec.mask, runs.member)
+                settings = Scanning(name=name, spec=spec, runs=runs, mask=mask)
+                jobs[runs.member.label] = self.fmri.job(
+                    f"{STEPS}.scanning:scan_session", settings, runs, [mask.file] if mask else [], **used
+                )
+            yield Task(f"scan_{name}", jobs, ["peaks"], scanning, "{session}")
+            joining = Joining(
+                name=name,
+                spec=spec,
+                joint=self.joint(name),
+                permutations=inference.permutations,
+                alpha=inference.alpha,
+                seed=self.study.seed,
+            )
+            job = Job(f"{STEPS}.joining:join_maps", joining, **used)
+            yield Task(f"test_searchlight_{name}", {GROUP: job}, [TABLE], reading, GROUP)
+
+    def problems(self) -> list[str]:
+        problems = Problems()
+        for name in self.keys.searchlights:
+            with problems.noted(), about(f"{self.plan.file}: searchlights.{name}"):
+                self._check(name)
+        if not problems and any(spec.cross_validated for spec in self.keys.searchlights.values()):
+            from rsaflow.sources.fmri.checks import fold_problems  # imports the GLM
+
+            problems += fold_problems(self.fmri, "searchlight")
+        return problems
+
+    def figures(self) -> Mapping[str, Figure]:
+        return {f"searchlight_{name}": self._figure(name) for name in self.keys.searchlights}
+
+    def facts(self) -> Mapping[str, Any]:
+        return self.fmri.facts()
+
+    def _models(self, name: str) -> Predictions:
+        spec = self.keys.searchlights[name]
+        return self.plan.predictions([*spec.models, *spec.given], f"searchlights.{name}")
+
+    def _figure(self, name: str) -> Figure:
+        spec, joint = self.keys.searchlights[name], self.joint(name)
+        owners = (Member(m.subject) if spec.group else m for m in self.fmri.sessions)
+        members = [GROUP] if GROUP in joint else dict.fromkeys(owner.label for owner in owners)
+        panels = [
+            Panel(
+                member=member,
+                model=model,
+                score=self.maps(name, member)[at],
+                pfwe=joint[GROUP]["pfwe"][at] if member == GROUP else "",
+            )
+            for member, (at, model) in product(members, enumerate(spec.models))
+        ]
+        page = SearchlightPage(spec=spec, panels=panels[:MOST_SHOWN], left_out=len(panels[MOST_SHOWN:]))
+        files = [file for panel in page.panels for file in (panel.score, panel.pfwe) if file]
+        tables = {TABLE: [self.plan.piece(f"test_searchlight_{name}", GROUP, TABLE)]}
+        return self.page("searchlight", page, (), tables, self._models(name).labels, files)
+
+    def _check(self, name: str) -> None:
+        spec, sessions = self.keys.searchlights[name], self.fmri.raw_sessions
+        if not sessions:
+            raise InputError("a searchlight needs fMRI runs. Add `fmri`.")
+        seen: dict[str, str] = {}
+        for model in spec.models:
+            if (other := seen.setdefault(_in_file_names(model).casefold(), model)) != model:
+                raise InputError(f"'{other}' and '{model}' would share a file. Rename one.")
+        for member, runs in sessions.items():
+            if spec.cross_validated and len(runs) < 2:
+                raise InputError(
+                    f"`distance: {spec.distance}` needs 2 runs or more, and {member.label} has 1. "
+                    "Add a run, or use `distance: correlation`."
+                )
+        first_runs = {member.label: runs[0]["bold"] for member, runs in sessions.items()}
+        grids = {label: read_grid(file) for label, file in first_runs.items() if Path(file).is_file()}
+        first = next(iter(grids), "")
+        for label, grid in grids.items():
+            with about(label):
+                sphere_steps(grid, spec.radius_mm)
+            if spec.group and not grid.matches(grids[first]):
+                raise InputError(
+                    f"the runs of {first} and {label} are on different grids, so their maps cannot "
+                    "be averaged or tested together. Give runs in one template space, or set "
+                    "`group: false` to get each session's maps alone."
+                )
+
+
+def _in_file_names(model: str) -> str:
+    """A column's name may be any text."""
+    return re.sub(r"[^\w.-]", "-", model)[:80]

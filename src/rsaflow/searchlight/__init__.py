@@ -1,1 +1,0 @@
-"""RDMs in a sphere around each voxel, compared with models."""

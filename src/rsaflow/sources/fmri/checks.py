@@ -1,0 +1,220 @@
+"""What can be found wrong with the fMRI inputs without reading a run's voxels."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+
+import numpy as np
+from tqdm import tqdm
+
+from rsaflow.arrays import Bools
+from rsaflow.errors import InputError, Problems, about, listing, suggestion
+from rsaflow.io.nifti import Grid, read_grid, read_mask, require_same_grid
+from rsaflow.io.paths import Member, entities, identity
+from rsaflow.io.tables import read_table
+from rsaflow.sources.fmri.folds import run_folds
+from rsaflow.sources.fmri.glm_settings import Glm
+from rsaflow.sources.fmri.readers.runs import Run
+from rsaflow.sources.fmri.readers.sidecars import read_sidecars, read_timing
+from rsaflow.sources.fmri.realign import check_run, require_library
+from rsaflow.sources.fmri.rois import (
+    allowed_voxels,
+    hemisphere_parts,
+    require_analysed,
+    run_parts,
+    select_voxels,
+    split_runs,
+)
+from rsaflow.sources.fmri.run import LoadedRun, load_confounds, load_events
+from rsaflow.sources.fmri.session import Session
+from rsaflow.sources.fmri.settings import Choice, Selecting
+from rsaflow.sources.fmri.source import FmriSource, run_files
+from rsaflow.study.mask import MaskFile
+
+
+def problems(fmri: FmriSource) -> list[str]:
+    found = Problems()
+    for check in (_listings, _circular_localizers, _too_few_runs, _events, _sessions):
+        with found.noted():
+            found.extend(check(fmri))
+    return found
+
+
+def checked_session(
+    fmri: FmriSource,
+    runs: Sequence[Run],
+    ids: Sequence[str] | None,
+    model: Glm,
+    found: Problems,
+    reference: Run | None = None,
+) -> Session | None:
+    """The raw runs, unless one has a problem or is yet to be imported."""
+    if any(map(fmri.plan.is_imported, run_files(runs))):
+        return None
+    if realign := fmri.spec.realign:  # the motion files are yet to be made
+        model = model.model_copy(update={"confounds": None, "max_displacement_mm": None})
+    before, loaded = len(found), []
+    for run in runs:
+        if not realign:
+            with found.noted():
+                require_same_grid(run["bold"], (reference or runs[0])["bold"])
+        with found.noted():
+            timing = read_timing(run["bold"], run["sidecars"], model.tr_s, model.slice_time_reference)
+            if realign:
+                with found.noted():
+                    check_run(run["bold"], timing.tr, read_sidecars(run["sidecars"]))
+            with found.noted():
+                events = load_events(run, timing, ids, model)
+            confounds = load_confounds(run, timing, model)
+            if len(found) == before:
+                loaded.append(LoadedRun(run, model, timing, *events, *confounds))
+    return Session(loaded, read_grid(runs[0]["bold"]), ids) if len(found) == before else None
+
+
+def fold_problems(fmri: FmriSource, purpose: str) -> list[str]:
+    """For an analysis that cross-validates over all runs. Other faults are listed by `problems`."""
+    found, conditions = Problems(), fmri.plan.conditions
+    for member, runs in fmri.raw_sessions.items():
+        if conditions and (session := checked_session(fmri, runs, conditions.ids, fmri.spec, Problems())):
+            with found.noted(), about(f"{purpose} of {member.label}"):
+                run_folds(session)
+    return found
+
+
+def _listings(fmri: FmriSource) -> Iterator[str]:
+    uses: dict[object, str] = {}
+    for kind, sessions in (("run", fmri.raw_sessions), ("localizer run", fmri.raw_localizers)):
+        for member, runs in sessions.items():
+            for run in runs:
+                use = f"{member.label} {kind} {run['run']}"
+                if (other := uses.setdefault(identity(run["bold"]), use)) != use:
+                    yield f"{run['bold']}: this is both {other} and {use}. List each run once."
+    if fmri.spec.realign:
+        if any(run["motion"] for runs in fmri.raw_sessions.values() for run in runs):
+            yield (
+                f"{fmri.plan.file}: the runs have motion files, so they were realigned already. "
+                "Remove `realign`, or give the raw runs and no `motion` column."
+            )
+        require_library()
+
+
+def _too_few_runs(fmri: FmriSource) -> Iterator[str]:
+    for key, roi in fmri.spec.rois.items():
+        fewest = 1 + roi.spares_runs + roi.cross_validated
+        purposes = ["one to choose voxels"] * roi.spares_runs
+        purposes.append("two to cross-validate" if roi.cross_validated else "one for patterns")
+        for member, runs in fmri.sessions.items():
+            if len(runs) < fewest:
+                yield (
+                    f"{fmri.plan.file}: {member.label} has {len(runs)} run{'s' * (len(runs) > 1)}. "
+                    f"ROI '{key}' needs at least {fewest}: {' and '.join(purposes)}."
+                )
+        if roi.two_sets:
+            fmri.require_halves(key, fmri.sessions, f"`two_sets` of ROI '{key}'")
+
+
+def _circular_localizers(fmri: FmriSource) -> Iterator[str]:
+    """A smoothed copy of an analysed run is no localizer."""
+
+    def marks(run: Run) -> set[object]:
+        named = entities(run["bold"])
+        acquisition = tuple(map(named.get, ("sub", "ses", "task", "acq", "dir", "run")))
+        files = map(identity, filter(None, [run["events"], run["motion"]]))
+        return {*files, *[acquisition] * ({"sub", "task"} <= set(named))}
+
+    analysed = {
+        mark: run for runs in fmri.raw_sessions.values() for run in runs for mark in marks(run)
+    }
+    for run in (run for runs in fmri.raw_localizers.values() for run in runs):
+        for mark in marks(run) & set(analysed):
+            yield (
+                f"{run['bold']}: this localizer run has the name, events or motion of "
+                f"{analysed[mark]['bold']}. Choosing voxels on analysed data would be circular."
+            )
+
+
+def _events(fmri: FmriSource) -> Iterator[str]:
+    """A misspelt name would leave its events among the conditions."""
+    plan, spec = fmri.plan, fmri.spec
+    sessions = (*fmri.raw_sessions.values(), *fmri.raw_localizers.values())
+    files = [run["events"] for runs in sessions for run in runs]
+    if not plan.conditions or any(map(plan.is_imported, files)):
+        return
+    for key, chosen in (("nuisance_events", spec.nuisance), ("ignored_events", spec.ignored)):
+        if both := [name for name in plan.conditions.ids if name in chosen.get(spec.condition_column, ())]:
+            yield (
+                f"{plan.file}: fmri: {listing(both)} is a condition, and also a nuisance or "
+                "ignored event. Keep it in one place."
+            )
+        for column, values in chosen.items():
+            seen: set[str] = set()
+            for file in files:
+                if not seen >= set(values):
+                    table = read_table(file, ["onset", "duration"])
+                    seen |= {*table.labels(column)} if table.has(column) else set()
+            for value in (value for value in values if value not in seen):
+                hint = suggestion(value, seen)
+                yield f"{plan.file}: fmri.{key}: no event has '{value}' as its '{column}'. {hint}"
+
+
+def _sessions(fmri: FmriSource) -> list[str]:
+    if not (conditions := fmri.plan.conditions):
+        return []
+    found, check_voxels = Problems(), _voxel_check(fmri)
+    for member, runs in tqdm(fmri.raw_sessions.items(), "Checking", unit="session", delay=3):
+        if session := checked_session(fmri, runs, conditions.ids, fmri.spec, found):
+            _designs(fmri, member, session, found)
+        with found.noted():
+            check_voxels(member, runs[0]["bold"], found)
+        with found.noted():
+            held = fmri.localizer(member, raw=True)[1] if fmri.contrasts else []
+            model = fmri.spec.localizer_model
+            if held and (localizer := checked_session(fmri, held, None, model, found, runs[0])):
+                for contrast in fmri.contrasts.values():
+                    localizer.mean_of(contrast)
+                _ = localizer.model
+    return found
+
+
+def _designs(fmri: FmriSource, member: Member, session: Session, found: Problems) -> None:
+    parts = {name: session.of(runs) for name, runs in split_runs(session.runs).items() if runs}
+    for name in ("selection", *fmri.parts) if fmri.parts else ():
+        with found.noted(), about(member.label):
+            _ = name in parts and parts[name].model
+    # The first ROI of each kind speaks for the others.
+    kinds = {(r.spares_runs, r.cross_validated): key for key, r in reversed(fmri.spec.rois.items())}
+    for (spares_runs, cross_validated), key in kinds.items():
+        if analysed := parts.get(run_parts(spares_runs)[0]):
+            with found.noted(), about(f"ROI '{key}' of {member.label}"):
+                if spares_runs:
+                    require_analysed(parts["selection"].ids, analysed.ids)
+                if cross_validated:
+                    run_folds(analysed)
+
+
+def _voxel_check(fmri: FmriSource) -> Callable[[Member, str, Problems], None]:
+    """An ROI that has passed on one grid is not tried there again for the next session."""
+    passed: set[object] = set()
+
+    def check_roi(roi: Choice, grid: Grid, read: Callable[[MaskFile], Bools]) -> None:
+        allowed = allowed_voxels(roi, grid, read)
+        parts = hemisphere_parts(allowed, grid, roi.hemisphere, fmri.spec.midline_mm)
+        select_voxels(np.zeros(len(allowed)), parts, max(filter(None, roi.places.values()), default=None))
+
+    def check(member: Member, bold: str, found: Problems) -> None:
+        job = fmri.selections[member]
+        assert isinstance(job.settings, Selecting)
+        if any(map(fmri.plan.is_imported, [bold, *job.files])):
+            return
+        grid, space = read_grid(bold), entities(bold).get("space")
+        read = cache(lambda mask: read_mask(grid=grid, **mask.model_dump()))
+        for file in dict.fromkeys(job.files) if space else ():
+            if (other := entities(file).get("space", space)) != space:
+                raise InputError(f"{file}: this is in space {other}, and the runs are in {space}.")
+        where = grid.shape, grid.affine.tobytes(), grid.space
+        for key, roi in job.settings.rois.items():
+            if (tried := (where, key, roi.mask, *roi.exclude)) not in passed:
+                with found.noted(), about(f"ROI '{key}' of {member.label}"):
+                    check_roi(roi, grid, read)
+                    passed.add(tried)
+
+    return check

@@ -1,0 +1,293 @@
+"""fMRI runs and their ROIs: one stack, measured session by session."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+from rsaflow.discover.found import Choices, Found
+from rsaflow.errors import InputError, suggestion
+from rsaflow.io.paths import Member
+from rsaflow.sources.fmri import settings as jobs
+from rsaflow.sources.fmri.readers.runs import Run, read_runs, realigned_run
+from rsaflow.sources.fmri.rois import KEY, run_parts, split_runs
+from rsaflow.sources.fmri.settings import Fmri, Keys
+from rsaflow.study.distance import Distance
+from rsaflow.study.mask import MaskFile
+from rsaflow.workflow.part import Part
+from rsaflow.workflow.resources import Size, reading
+from rsaflow.workflow.work import NOTES, Figure, Job, Place, Source, Table, Task
+
+STEPS = "rsaflow.sources.fmri"
+QUALITY_TABLES = ("runs", "design", "onset_shifts", "motion")
+Sessions = dict[Member, list[Run]]
+
+
+def fitting(size: Size) -> tuple[float, float]:
+    return 12 * size.run + 12 * size.maps, 0.1 * size.series + size.series * size.conditions / 5e3
+
+
+def observing(size: Size) -> tuple[float, float]:
+    megabytes, seconds = fitting(size)
+    return megabytes + 4 * size.series + 100 * size.pairs, 3 * seconds
+
+
+def run_files(runs: Iterable[Run]) -> list[str]:
+    files = ((run["bold"], run["events"], run["motion"], *run["sidecars"]) for run in runs)
+    return [file for of_run in files for file in of_run if file]
+
+
+class FmriSource(Part):
+    keys: Keys
+    tables: ClassVar = {
+        "runs": Table("Each run's timing and head motion"),
+        "design": Table("Each condition's analysed trials, and the collinearity of its predictor"),
+        "trials": Table("Trials of each condition in the selection runs and the analysed runs"),
+        "onset_shifts": Table(columns=["member"]),
+        "motion": Table(columns=["member"]),
+    }
+    example = """fmri:
+  runs: runs.tsv              # subject, run, bold, events; optionally session and motion
+  rois:
+    IT: {mask: "masks/sub-{subject}_IT.nii.gz", sizes: [100, 316]}"""
+
+    @classmethod
+    def discover(cls, folders: Sequence[Path], choices: Choices) -> Iterable[Found]:
+        from rsaflow.sources.fmri.discover.draft import discover
+
+        return discover(folders, choices)
+
+    @cached_property
+    def spec(self) -> Fmri:
+        return self.keys.fmri or Fmri(runs="none")
+
+    @cached_property
+    def raw_sessions(self) -> Sessions:
+        return self._read(self.keys.fmri and self.spec.runs)
+
+    @cached_property
+    def raw_localizers(self) -> Sessions:
+        return self._read(self.spec.localizer)
+
+    @cached_property
+    def sessions(self) -> Sessions:
+        return {m: self._fitted(m, "main", runs) for m, runs in self.raw_sessions.items()}
+
+    @cached_property
+    def places(self) -> dict[str, dict[str, int | None]]:
+        """For each ROI, the names and sizes of its RDMs."""
+        return {
+            key: {f"{key}_size-{size}": size for size in roi.sizes} or {key: None}
+            for key, roi in self.spec.rois.items()
+        }
+
+    @cached_property
+    def contrasts(self) -> dict[str, tuple[str, str]]:
+        return {key: roi.contrast for key, roi in self.spec.rois.items() if roi.contrast}
+
+    @cached_property
+    def parts(self) -> list[str]:
+        """The sets of runs that give some ROI's patterns."""
+        return sorted({run_parts(roi.spares_runs)[0] for roi in self.spec.rois.values()})[::-1]
+
+    def localizer(self, session: Member, raw: bool = False) -> tuple[Member, list[Run]]:
+        """A session's own localizer runs, or else all of its subject's."""
+        owner, runs = session, self.raw_localizers.get(session)
+        if not runs:
+            owner = Member(session.subject)
+            runs = [run for m, held in self.raw_localizers.items() if owner.holds(m) for run in held]
+        if not runs:
+            raise InputError(f"{self.plan.file}: the localizer table has no run of {owner.label}.")
+        if self.spec.realign and not raw:
+            return session, self._fitted(session, "localizer", runs)
+        return owner, runs
+
+    def realigned_stem(self, key: str) -> str:
+        return f"{self.plan.folder}/realigned/{key}"
+
+    def map_file(self, session: str, end: str) -> str:
+        return f"{self.plan.folder}/maps/{session}_{end}"
+
+    def contrast_maps(self, session: str) -> list[str]:
+        ends = (f"contrast-{key}_stat-t_statmap.nii.gz" for key in self.contrasts)
+        return [self.map_file(session, end) for end in ends]
+
+    def voxels_file(self, session: str) -> str:
+        return f"{self.plan.folder}/work/select_rois/{session}.npz"
+
+    def mask(self, mask: MaskFile, member: Member) -> MaskFile:
+        return mask.at(member.fill(self.plan.path(mask.file)))
+
+    def runs(self, member: Member, runs: list[Run] | None = None) -> jobs.Runs:
+        """By default all of the session's."""
+        runs = runs or self.sessions[member]
+        return jobs.Runs(subject=member.subject, session=member.session, runs=runs, model=self.spec)
+
+    def job(self, function: str, settings: Any, runs: jobs.Runs, masks: Sequence[str] = (), **more: Any) -> Job:
+        """One that reads these runs. Those that were realigned are another job's files."""
+        files = run_files(runs.runs)
+        made = [file for file in files if file.startswith(self.realigned_stem(""))]
+        given = [file for file in (*files, *masks) if file not in made]
+        return Job(function, settings, given, results=made, **more)
+
+    def sources(self) -> Iterator[Source]:
+        labels, places, estimates = self.study.labels, {}, {}
+        for key, roi in self.spec.rois.items():
+            for name, size in self.places[key].items():
+                title = labels.get(key, key) + (f", {size:,} voxels" if size else "")
+                places[name] = Place(key, title, roi.distance, roi.two_sets)
+            estimates[key] = jobs.Estimate(
+                places=list(self.places[key]),
+                how=Distance(distance=roi.distance, noise=roi.noise),
+                spares_runs=roi.spares_runs,
+                two_sets=roi.two_sets,
+            )
+        measuring = {
+            runs.member.label: self.job(
+                f"{STEPS}.measuring:measure_session", jobs.Measuring(runs=runs, rois=estimates), runs
+            )
+            for runs in map(self.runs, self.sessions)
+        }
+        if places:
+            yield Source(
+                KEY, places, measuring, list(self.sessions), "members", has_halves=True, require_halves=self.require_halves, needs=observing, has_rule=True
+            )
+
+    def tasks(self) -> Iterator[Task]:
+        selected = list(self.sessions) if self.spec.rois else []
+        localized = dict(map(self.localizer, self.sessions)) if self.contrasts else {}
+        yield Task("realign_run", dict(self._realignments()), (), lambda s: (16 * s.run, 20 * s.series), "{run}")
+        yield Task("map_responsiveness", {m.label: self._responding(m) for m in selected}, (), fitting, "{session}")
+        localizing = {m.label: self._localizing(m, runs) for m, runs in localized.items()}
+        yield Task("fit_localizer", localizing, NOTES, fitting, "{session}")
+        yield Task("select_rois", {m.label: self.selections[m] for m in selected}, (), reading, "{session}")
+        mapping = {
+            runs.member.label: self.job(
+                f"{STEPS}.mapping:map_session", jobs.Fitting(runs=runs, parts=self.parts), runs
+            )
+            for runs in map(self.runs, self.sessions)
+        }
+        tables = (*QUALITY_TABLES, "trials", "cautions", *NOTES)
+        yield Task("map_session", mapping, tables, fitting, "{session}")
+
+    @cached_property
+    def selections(self) -> dict[Member, Job]:
+        excluded = {key: self._excluded_rois([key]) for key in self.spec.rois}
+        contrasts = {key: at for at, key in enumerate(self.contrasts)}
+        selections = {}
+        for member in self.sessions:
+            rois = {
+                key: jobs.Choice(
+                    places=self.places[key],
+                    mask=roi.mask and self.mask(roi.mask, member),
+                    exclude=[self.mask(m, member) for m in roi.exclude if m.file not in excluded],
+                    exclude_rois=excluded[key],
+                    hemisphere=roi.hemisphere,
+                    contrast=contrasts.get(key),
+                )
+                for key, roi in self.spec.rois.items()
+            }
+            selections[member] = Job(
+                f"{STEPS}.selecting:select_rois",
+                jobs.Selecting(session=member.label, rois=rois, midline_mm=self.spec.midline_mm),
+                [mask.file for roi in rois.values() for mask in (roi.mask, *roi.exclude) if mask],
+                results=self.contrast_maps(self.localizer(member)[0].label) if contrasts else [],
+            )
+        return selections
+
+    def inputs(self) -> Mapping[str, Sequence[str]]:
+        """Each session's runs are hashed apart, so that a new subject does not reread the others."""
+        tables = filter(None, (self.keys.fmri and self.spec.runs, self.spec.localizer))
+        localizers = run_files(run for runs in self.raw_localizers.values() for run in runs)
+        by_session = {member.label: run_files(runs) for member, runs in self.raw_sessions.items()}
+        return {"": [*map(self.plan.path, tables), *localizers], **by_session}
+
+    def targets(self) -> Mapping[str, Sequence[str]]:
+        labels = [member.label for member in self.sessions]
+        voxels = map(self.voxels_file, labels if self.spec.rois else [])
+        return {"maps": [*voxels, *(self.map_file(s, "desc-mean_bold.nii.gz") for s in labels)]}
+
+    def problems(self) -> Iterable[str]:
+        from rsaflow.sources.fmri.checks import problems  # imports the GLM
+
+        return problems(self) if self.keys.fmri else ()
+
+    def figures(self) -> Mapping[str, Figure]:
+        return {f"quality_{member.label}": self._quality(member.label) for member in self.sessions}
+
+    def facts(self) -> Mapping[str, Any]:
+        return {
+            "subjects": len({member.subject for member in self.sessions}),
+            "runs": [len(runs) for runs in self.sessions.values()],
+            "motion": any(run["motion"] for runs in self.sessions.values() for run in runs),
+        }
+
+    def require_halves(self, key: str, sessions: Iterable[Member], purpose: str) -> None:
+        roi = self.spec.rois[key]
+        fewest = 2 if roi.cross_validated else 1
+        for member in sessions:
+            split = split_runs(self.sessions[member])
+            if min(len(split[half]) for half in run_parts(roi.spares_runs)[1:]) < fewest:
+                raise InputError(
+                    f"{self.plan.file}: {purpose} needs two disjoint halves of the analysed runs, "
+                    f"so at least {(3 if roi.spares_runs else 2) * fewest} runs in all, and "
+                    f"{member.label} has {len(self.sessions[member])}."
+                )
+
+    def _read(self, table: str | None) -> Sessions:
+        return read_runs(self.plan.path(table), self.plan.imported) if table else {}
+
+    def _fitted(self, session: Member, task: str, runs: list[Run]) -> list[Run]:
+        """The runs as they are fitted: realigned to the session's first, if the study says so."""
+        stems = (self.realigned_stem(key) for key in _run_keys(session, task, runs))
+        return list(map(realigned_run, runs, stems)) if self.spec.realign else runs
+
+    def _realignments(self) -> Iterator[tuple[str, Job]]:
+        for member, main in self.raw_sessions.items() if self.spec.realign else ():
+            localizer = self.localizer(member, raw=True)[1] if self.contrasts else []
+            for task, runs in (("main", main), ("localizer", localizer)):
+                for key, run in zip(_run_keys(member, task, runs), runs, strict=True):
+                    settings = jobs.Realigning(run=run, reference=main[0]["bold"], tr_s=self.spec.tr_s)
+                    files = [run["bold"], *run["sidecars"], settings.reference]
+                    yield key, Job(f"{STEPS}.mapping:realign_run", settings, files)
+
+    def _responding(self, member: Member) -> Job:
+        runs = self.runs(member, split_runs(self.sessions[member])["selection"])
+        return self.job(f"{STEPS}.mapping:map_responsiveness", runs, runs)
+
+    def _localizing(self, owner: Member, held: list[Run]) -> Job:
+        runs = self.runs(owner, held).model_copy(update={"model": self.spec.localizer_model})
+        settings = jobs.Localizing(runs=runs, contrasts=self.contrasts)
+        return self.job(f"{STEPS}.mapping:fit_localizer", settings, runs)
+
+    def _quality(self, session: str) -> Figure:
+        options = jobs.QualityPage(
+            session=session,
+            mean=self.map_file(session, "desc-mean_bold.nii.gz"),
+            matrix=self.map_file(session, "desc-firstrun_design.tsv"),
+            voxels=self.voxels_file(session) if self.places else "",
+            rois=[(self.study.labels.get(key, key), list(names)) for key, names in self.places.items()],
+        )
+        tables = {name: [self.plan.piece("map_session", session, name)] for name in QUALITY_TABLES}
+        files = list(filter(None, [options.mean, options.matrix, options.voxels]))
+        return self.page("session_quality", options, tables=tables, results=files, quality=True)
+
+    def _excluded_rois(self, chain: list[str]) -> list[str]:
+        """The ROIs that the last of the chain excludes, which must not lead back into the chain."""
+        where, rois = f"{self.plan.file}: fmri.rois.{chain[-1]}.exclude", self.spec.rois
+        written = [mask.file for mask in rois[chain[-1]].exclude]
+        names = [name for name in written if not name.lower().endswith((".nii", ".nii.gz"))]
+        for name in names:
+            if name not in rois:
+                hint = suggestion(name, rois)
+                raise InputError(f"{where}: '{name}' is neither an ROI nor a NIfTI file. {hint}")
+            if name in chain:
+                raise InputError(f"{where}: '{name}' would have to be chosen before itself.")
+            if len(rois[name].sizes) > 1:
+                raise InputError(f"{where}: '{name}' has several sizes. Exclude an ROI that has one.")
+            self._excluded_rois([*chain, name])
+        return names
+
+
+def _run_keys(session: Member, task: str, runs: Sequence[Run]) -> list[str]:
+    return [f"{session.label}_task-{task}_run-{number + 1}" for number in range(len(runs))]
