@@ -24,13 +24,13 @@ from timing import report, seconds
 
 from rsaflow.analysis.layouts import triptych_rows
 from rsaflow.figures import triptychs
-from rsaflow.figures.material import Material
-from rsaflow.figures.stimuli import Stimuli
 from rsaflow.geometry.scaling import arrange, stress
 from rsaflow.io.conditions import read_conditions
 from rsaflow.io.results import write_table
 from rsaflow.rdm import RDM
 from rsaflow.simulate.pictures import draw_pictures
+from rsaflow.viz.material import Material
+from rsaflow.viz.stimuli import Stimuli
 
 SIZES, CATEGORIES, CHANNELS = (92, 500), 6, 100
 TARGET = 2

@@ -9,12 +9,12 @@ from importlib import import_module
 
 from rsaflow.analysis.figure_tables import Request
 from rsaflow.errors import about
-from rsaflow.figures.material import Material
-from rsaflow.figures.stimuli import Stimuli
 from rsaflow.io.frames import read_frame
 from rsaflow.io.matrices import read_rdm
 from rsaflow.io.results import read_rows
 from rsaflow.rdm import in_common
+from rsaflow.viz.material import Material
+from rsaflow.viz.stimuli import Stimuli
 from rsaflow.workflow.runtime import running
 
 with running(snakemake) as job, about(f"figure '{job['name']}'"):

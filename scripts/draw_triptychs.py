@@ -10,9 +10,9 @@ from tqdm import tqdm
 
 from rsaflow.analysis.layouts import triptych_rows
 from rsaflow.figures import triptychs
-from rsaflow.figures.material import Material
-from rsaflow.figures.stimuli import Stimuli
 from rsaflow.io.matrices import read_rdm
+from rsaflow.viz.material import Material
+from rsaflow.viz.stimuli import Stimuli
 from rsaflow.workflow.runtime import running
 
 with running(snakemake) as job:

@@ -9,16 +9,16 @@ from matplotlib.text import Text
 from PIL import Image
 from studies import run, save_rows, save_study, save_table, table
 
-from rsaflow.figures.material import Material
-from rsaflow.figures.page import Box, Page
 from rsaflow.figures.panels.tree import draw_tree
-from rsaflow.figures.placement import place
-from rsaflow.figures.stimuli import Stimuli
 from rsaflow.io.conditions import read_conditions
 from rsaflow.io.frames import read_frame
 from rsaflow.io.images import read_image
 from rsaflow.io.matrices import read_rdm
 from rsaflow.study.load import load_study
+from rsaflow.viz.material import Material
+from rsaflow.viz.page import Box, Page
+from rsaflow.viz.placement import place
+from rsaflow.viz.stimuli import Stimuli
 from rsaflow.workflow import figures
 from rsaflow.workflow.plan import Plan
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from rsaflow.figures import style
-from rsaflow.figures.material import Drawing, Material
-from rsaflow.figures.page import MARGIN, Box, Page
 from rsaflow.figures.panels import arrangement
 from rsaflow.figures.panels.grid import grid, letter
-from rsaflow.figures.placement import tag_points
-from rsaflow.figures.wording import number
+from rsaflow.viz import style
+from rsaflow.viz.material import Drawing, Material
+from rsaflow.viz.page import MARGIN, Box, Page
+from rsaflow.viz.placement import tag_points
+from rsaflow.viz.wording import number
 
 MOST_TAGGED = 8
 

@@ -1,10 +1,10 @@
 """Between-category minus within-category dissimilarity, and its differences between RDMs."""
 
-from rsaflow.figures import style
-from rsaflow.figures.material import Drawing, Material
-from rsaflow.figures.page import MARGIN, Box
 from rsaflow.figures.panels import bars
-from rsaflow.figures.wording import SCALES, number, p_text
+from rsaflow.viz import style
+from rsaflow.viz.material import Drawing, Material
+from rsaflow.viz.page import MARGIN, Box
+from rsaflow.viz.wording import SCALES, number, p_text
 
 MOST_IN_CAPTION = 4
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from rsaflow.figures import style
-from rsaflow.figures.material import Drawing, Material
 from rsaflow.figures.panels import arrangement
 from rsaflow.figures.panels.grid import grid, letter
-from rsaflow.figures.panels.verdict import region_sentence, verdict
-from rsaflow.figures.wording import number
+from rsaflow.figures.verdict import region_sentence, verdict
+from rsaflow.viz import style
+from rsaflow.viz.material import Drawing, Material
+from rsaflow.viz.wording import number
 
 # Tol's muted colours and changing shapes, so that clusters are not taken for categories.
 COLOURS = ("#332288", "#44aa99", "#999933", "#882255", "#88ccee", "#117733", "#aa4499")

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from rsaflow.figures import style
-from rsaflow.figures.material import Drawing, Material
-from rsaflow.figures.page import MARGIN, Box
 from rsaflow.figures.panels.arrangement import fit
-from rsaflow.figures.panels.verdict import region_sentence, verdict
-from rsaflow.figures.placement import draw_tag, tag_points
+from rsaflow.figures.verdict import region_sentence, verdict
+from rsaflow.viz import style
+from rsaflow.viz.material import Drawing, Material
+from rsaflow.viz.page import MARGIN, Box
+from rsaflow.viz.placement import draw_tag, tag_points
 
 WIDEST_SPACING, TALLEST = 0.6, 8.0
 THICKEST = 2.2

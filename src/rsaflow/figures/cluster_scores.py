@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from rsaflow.figures import style
-from rsaflow.figures.material import Drawing, Material
-from rsaflow.figures.page import MARGIN, Box, Page
 from rsaflow.figures.panels.pairs import BELOW
-from rsaflow.figures.panels.verdict import region_sentence, verdict
-from rsaflow.figures.wording import number, p_text
+from rsaflow.figures.verdict import region_sentence, verdict
+from rsaflow.viz import style
+from rsaflow.viz.material import Drawing, Material
+from rsaflow.viz.page import MARGIN, Box, Page
+from rsaflow.viz.wording import number, p_text
 
 ROW, HEADING = 0.19, 0.3
 LEFT, BARS, MOST_PICTURES = 1.75, 2.5, 9

@@ -4,11 +4,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from rsaflow.figures import style
-from rsaflow.figures.material import Drawing, Material
-from rsaflow.figures.page import MARGIN, Box
 from rsaflow.figures.panels.grid import grid
-from rsaflow.figures.panels.verdict import region_sentence, verdict
+from rsaflow.figures.verdict import region_sentence, verdict
+from rsaflow.viz import style
+from rsaflow.viz.material import Drawing, Material
+from rsaflow.viz.page import MARGIN, Box
 
 COUNTS, OVERLAPS = 1.0, 0.5
 SHADES = {"stable": "#8fc3e6", "nearest miss": "#f3c48d", "passes the screen only": "#dcdcdc"}

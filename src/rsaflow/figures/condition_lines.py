@@ -4,11 +4,11 @@ import numpy as np
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 
-from rsaflow.figures.material import Drawing, Material
-from rsaflow.figures.page import Box
 from rsaflow.figures.panels.pairs import BELOW, LEFT, padded, pair_axes
-from rsaflow.figures.placement import tag_points
-from rsaflow.figures.wording import number, series
+from rsaflow.viz.material import Drawing, Material
+from rsaflow.viz.page import Box
+from rsaflow.viz.placement import tag_points
+from rsaflow.viz.wording import number, series
 
 LOW_TO_HIGH = LinearSegmentedColormap.from_list(
     "low to high", ["#a83200", "#e69f00", "#9cc9e0", "#0072b2", "#1b2a6b"]

@@ -5,13 +5,13 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 
-from rsaflow.figures import style
-from rsaflow.figures.material import Drawing, Material
-from rsaflow.figures.page import MARGIN, Box
 from rsaflow.figures.panels.grid import letter
 from rsaflow.figures.panels.pairs import BELOW, padded
 from rsaflow.figures.panels.strip import draw_strip, strip_height, thinning
-from rsaflow.figures.wording import number, p_text, series
+from rsaflow.viz import style
+from rsaflow.viz.material import Drawing, Material
+from rsaflow.viz.page import MARGIN, Box
+from rsaflow.viz.wording import number, p_text, series
 
 DENSITIES = 1.05
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from rsaflow.arrays import Floats
-from rsaflow.figures.material import Drawing, Material
-from rsaflow.figures.page import Page
 from rsaflow.figures.panels.grid import grid, letter, panel_width
 from rsaflow.figures.panels.matrix import draw_matrix, draw_percentile_bar, matrix_height
-from rsaflow.figures.wording import number, series
+from rsaflow.viz.material import Drawing, Material
+from rsaflow.viz.page import Page
+from rsaflow.viz.wording import number, series
 
 
 def draw(material: Material) -> Drawing:

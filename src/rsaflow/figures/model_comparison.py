@@ -7,12 +7,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from rsaflow.figures import style
-from rsaflow.figures.material import Drawing, Material
-from rsaflow.figures.page import Box, Page
 from rsaflow.figures.panels.pairs import padded
-from rsaflow.figures.wording import number, series
 from rsaflow.study.comparators import COMPARATOR_LABELS, UNCENTRED
+from rsaflow.viz import style
+from rsaflow.viz.material import Drawing, Material
+from rsaflow.viz.page import Box, Page
+from rsaflow.viz.wording import number, series
 
 BAR, HEIGHT, TITLE, WING, LONGEST_NAME = 0.42, 2.1, 0.3, 0.085, 2.0
 SOLID, FAINT, UNTESTED, CEILING = "#4a90bf", "#c5dcec", "#f0d9a8", "#dcdcdc"

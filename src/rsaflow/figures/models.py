@@ -5,11 +5,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from rsaflow.figures import style
-from rsaflow.figures.material import Drawing, Material
-from rsaflow.figures.page import MARGIN, Box, Page
 from rsaflow.figures.panels.pairs import BELOW, padded
-from rsaflow.figures.wording import SCALES, number, series
+from rsaflow.viz import style
+from rsaflow.viz.material import Drawing, Material
+from rsaflow.viz.page import MARGIN, Box, Page
+from rsaflow.viz.wording import SCALES, number, series
 
 ROW, TOP = 0.21, 0.42
 SOLID, FAINT = "#4d4d4d", "#c8c8c8"

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.patches import Rectangle
 
-from rsaflow.figures import style
-from rsaflow.figures.material import Drawing, Material
-from rsaflow.figures.page import MARGIN, Box, Page
 from rsaflow.figures.panels.grid import letter
 from rsaflow.figures.panels.pairs import BELOW, LEFT, draw_pairs, padded, pair_axes
-from rsaflow.figures.placement import draw_tag, place, tag_size
-from rsaflow.figures.wording import series
+from rsaflow.viz import style
+from rsaflow.viz.material import Drawing, Material
+from rsaflow.viz.page import MARGIN, Box, Page
+from rsaflow.viz.placement import draw_tag, place, tag_size
+from rsaflow.viz.wording import series
 
 SIDE, OVERVIEW = 0.25, 2.5
 TITLES = {

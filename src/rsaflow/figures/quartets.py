@@ -6,12 +6,12 @@ from matplotlib.collections import PolyCollection
 from matplotlib.transforms import Affine2D
 
 from rsaflow.arrays import Floats
-from rsaflow.figures import style
-from rsaflow.figures.material import Drawing, Material
-from rsaflow.figures.page import Box
 from rsaflow.figures.panels.arrangement import fit
 from rsaflow.figures.panels.grid import grid, panel_width
-from rsaflow.figures.placement import tag_points
+from rsaflow.viz import style
+from rsaflow.viz.material import Drawing, Material
+from rsaflow.viz.page import Box
+from rsaflow.viz.placement import tag_points
 
 HEADING = 0.28
 TYPICAL_THICKNESS = 0.035

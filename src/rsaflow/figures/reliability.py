@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from rsaflow.figures import style
-from rsaflow.figures.material import Drawing, Material
-from rsaflow.figures.page import MARGIN, Box
 from rsaflow.figures.panels.bars import SIZE
-from rsaflow.figures.wording import number
+from rsaflow.viz import style
+from rsaflow.viz.material import Drawing, Material
+from rsaflow.viz.page import MARGIN, Box
+from rsaflow.viz.wording import number
 
 ROW = 0.22
 TITLES = {"split_half_r": "Split-half reliability", "design_r": "Predicted by the design alone"}

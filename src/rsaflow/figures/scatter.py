@@ -4,12 +4,12 @@ from itertools import product
 
 import numpy as np
 
-from rsaflow.figures import style
-from rsaflow.figures.material import Drawing, Material
-from rsaflow.figures.page import MARGIN, Box
 from rsaflow.figures.panels import bars
 from rsaflow.figures.panels.pairs import BELOW, LEFT, draw_pairs, pair_axes
-from rsaflow.figures.wording import number, p_text, series
+from rsaflow.viz import style
+from rsaflow.viz.material import Drawing, Material
+from rsaflow.viz.page import MARGIN, Box
+from rsaflow.viz.wording import number, p_text, series
 
 SIDE, TURNS = 2.9, 10
 BASES = {

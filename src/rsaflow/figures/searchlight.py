@@ -12,12 +12,12 @@ from matplotlib.ticker import MaxNLocator
 from nibabel.affines import apply_affine, voxel_sizes
 
 from rsaflow.arrays import Bools, Floats
-from rsaflow.figures import style
-from rsaflow.figures.material import Drawing, Material
-from rsaflow.figures.page import MARGIN, Box, Page
-from rsaflow.figures.wording import number, p_text, series
 from rsaflow.io.nifti import read_grid, read_maps
 from rsaflow.study.comparators import UNCENTRED
+from rsaflow.viz import style
+from rsaflow.viz.material import Drawing, Material
+from rsaflow.viz.page import MARGIN, Box, Page
+from rsaflow.viz.wording import number, p_text, series
 
 HEADING, FOOTING, GAP, BAR = 0.42, 0.24, 0.2, 0.65
 TALLEST = 2.0

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from rsaflow.figures import style
-from rsaflow.figures.material import Drawing, Material
-from rsaflow.figures.page import MARGIN, Box, Page
-from rsaflow.figures.panels.slices import draw_roi
-from rsaflow.figures.wording import number
+from rsaflow.figures.slices import draw_roi
 from rsaflow.io.nifti import read_grid, read_maps
 from rsaflow.io.tables import read_table
+from rsaflow.viz import style
+from rsaflow.viz.material import Drawing, Material
+from rsaflow.viz.page import MARGIN, Box, Page
+from rsaflow.viz.wording import number
 
 MOTION_HEIGHT, DESIGN_HEIGHT, ROI_HEIGHT = 1.4, 2.15, 1.2
 IN_A_ROW, MOST_ROIS, MOST_NAMED = 5, 20, 16

@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from rsaflow.figures import style
-from rsaflow.figures.material import Drawing, Material
-from rsaflow.figures.page import MARGIN, Box, Page
 from rsaflow.figures.panels import arrangement
 from rsaflow.figures.panels.grid import grid
 from rsaflow.figures.panels.pairs import padded
-from rsaflow.figures.stimuli import Stimuli
-from rsaflow.figures.wording import SCALES, p_text, series
+from rsaflow.viz import style
+from rsaflow.viz.material import Drawing, Material
+from rsaflow.viz.page import MARGIN, Box, Page
+from rsaflow.viz.stimuli import Stimuli
+from rsaflow.viz.wording import SCALES, p_text, series
 
 
 def draw(material: Material) -> Drawing:

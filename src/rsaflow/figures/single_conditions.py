@@ -5,12 +5,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from rsaflow.figures import style
-from rsaflow.figures.material import Drawing, Material
-from rsaflow.figures.page import MARGIN, Box
 from rsaflow.figures.panels.pairs import BELOW, LEFT, padded
 from rsaflow.figures.panels.strip import draw_strip, strip_height, thinning
-from rsaflow.figures.wording import number
+from rsaflow.viz import style
+from rsaflow.viz.material import Drawing, Material
+from rsaflow.viz.page import MARGIN, Box
+from rsaflow.viz.wording import number
 
 HISTOGRAM = 0.95
 

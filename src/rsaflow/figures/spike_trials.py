@@ -7,10 +7,10 @@ from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.ticker import MaxNLocator
 
 from rsaflow.arrays import Bools, Floats, Ints
-from rsaflow.figures import style
-from rsaflow.figures.material import Drawing, Material
-from rsaflow.figures.page import MARGIN, Box, Page
 from rsaflow.io.results import read_rows
+from rsaflow.viz import style
+from rsaflow.viz.material import Drawing, Material
+from rsaflow.viz.page import MARGIN, Box, Page
 
 MOST_NAMED = 40
 

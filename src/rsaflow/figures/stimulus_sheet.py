@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from rsaflow.figures import style
-from rsaflow.figures.material import Drawing, Material
-from rsaflow.figures.page import MARGIN, PICTURES, Box
-from rsaflow.figures.wording import series
+from rsaflow.viz import style
+from rsaflow.viz.material import Drawing, Material
+from rsaflow.viz.page import MARGIN, PICTURES, Box
+from rsaflow.viz.wording import series
 
 
 def draw(material: Material) -> Drawing:

@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 
-from rsaflow.figures import style
-from rsaflow.figures.material import Drawing, Material
-from rsaflow.figures.page import MARGIN, Box, Page
-from rsaflow.figures.wording import number, p_text, series
 from rsaflow.study.comparators import COMPARATOR_LABELS
+from rsaflow.viz import style
+from rsaflow.viz.material import Drawing, Material
+from rsaflow.viz.page import MARGIN, Box, Page
+from rsaflow.viz.wording import number, p_text, series
 
 SNAPSHOTS, SIDE = 7, 0.76
 LEFT, WIDTH, HEIGHT, BAR = 0.55, 5.85, 2.1, 0.07

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from rsaflow.figures.material import Drawing, Material
 from rsaflow.figures.panels.grid import grid, letter
 from rsaflow.figures.panels.tree import draw_tree
-from rsaflow.figures.wording import series
+from rsaflow.viz.material import Drawing, Material
+from rsaflow.viz.wording import series
 
 
 def draw(material: Material) -> Drawing:

@@ -1,12 +1,12 @@
 """A row of RDM, arrangement and tree for each RDM."""
 
-from rsaflow.figures import style
-from rsaflow.figures.material import Drawing, Material
-from rsaflow.figures.page import MARGIN, Box
 from rsaflow.figures.panels import arrangement
 from rsaflow.figures.panels.matrix import draw_matrix, draw_percentile_bar
 from rsaflow.figures.panels.tree import draw_tree
-from rsaflow.figures.wording import number, series
+from rsaflow.viz import style
+from rsaflow.viz.material import Drawing, Material
+from rsaflow.viz.page import MARGIN, Box
+from rsaflow.viz.wording import number, series
 
 
 def draw(material: Material) -> Drawing:

@@ -1,8 +1,8 @@
 """Dissimilarities between two independent estimates of the patterns."""
 
-from rsaflow.figures.material import Drawing, Material
 from rsaflow.figures.matrices import draw_matrices
-from rsaflow.figures.wording import series
+from rsaflow.viz.material import Drawing, Material
+from rsaflow.viz.wording import series
 
 
 def draw(material: Material) -> Drawing:

@@ -7,10 +7,10 @@ import pandas as pd
 from matplotlib.transforms import Affine2D
 
 from rsaflow.arrays import Floats
-from rsaflow.figures.page import Box, Page
-from rsaflow.figures.placement import tag_points
-from rsaflow.figures.stimuli import Stimuli
-from rsaflow.figures.style import PALE
+from rsaflow.viz.page import Box, Page
+from rsaflow.viz.placement import tag_points
+from rsaflow.viz.stimuli import Stimuli
+from rsaflow.viz.style import PALE
 
 CAPTION = (
     "Dots mark the true places; a picture or label that would hide another is moved a little "

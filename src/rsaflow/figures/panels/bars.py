@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from rsaflow.arrays import Floats
-from rsaflow.figures import style
-from rsaflow.figures.page import Box, Page
 from rsaflow.figures.panels.pairs import padded
+from rsaflow.viz import style
+from rsaflow.viz.page import Box, Page
 
 ROW = 0.27
 SIZE = style.NORMAL - 0.5

@@ -2,8 +2,8 @@
 
 import math
 
-from rsaflow.figures.page import MARGIN, Box
-from rsaflow.figures.style import WIDTH
+from rsaflow.viz.page import MARGIN, Box
+from rsaflow.viz.style import WIDTH
 
 GUTTER = 0.14
 LETTERS = "abcdefghijklmnopqrstuvwxyz"

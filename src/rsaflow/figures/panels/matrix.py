@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.colors import to_rgba_array
 
 from rsaflow.arrays import Floats
-from rsaflow.figures import style
-from rsaflow.figures.page import Box, Page
 from rsaflow.figures.panels.ruler import draw_ruler
-from rsaflow.figures.stimuli import Stimuli
+from rsaflow.viz import style
+from rsaflow.viz.page import Box, Page
+from rsaflow.viz.stimuli import Stimuli
 
 MARK, GAP = 0.045, 0.015
 WIDEST_LABEL = 0.7

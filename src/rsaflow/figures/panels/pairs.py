@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from rsaflow.arrays import Floats
-from rsaflow.figures import style
-from rsaflow.figures.material import Material
-from rsaflow.figures.page import Box, Page
+from rsaflow.viz import style
+from rsaflow.viz.material import Material
+from rsaflow.viz.page import Box, Page
 
 LEFT, BELOW = 0.55, 0.42  # room for the ticks and labels
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.ticker import ScalarFormatter
 
-from rsaflow.figures import style
-from rsaflow.figures.page import Box, Page
+from rsaflow.viz import style
+from rsaflow.viz.page import Box, Page
 
 SIZE = style.NORMAL - 1
 

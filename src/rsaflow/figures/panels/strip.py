@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rsaflow.arrays import Floats
-from rsaflow.figures.page import Box, Page
-from rsaflow.figures.placement import spread_order, tag_points
-from rsaflow.figures.stimuli import Stimuli
-from rsaflow.figures.style import PALE
+from rsaflow.viz.page import Box, Page
+from rsaflow.viz.placement import spread_order, tag_points
+from rsaflow.viz.stimuli import Stimuli
+from rsaflow.viz.style import PALE
 
 
 def strip_height(stimuli: Stimuli, ids: Sequence[str]) -> float:

@@ -7,11 +7,11 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.ticker import MaxNLocator
 
 from rsaflow.arrays import Floats
-from rsaflow.figures import style
-from rsaflow.figures.page import Box, Page
 from rsaflow.figures.panels.matrix import GAP, MARK, WIDEST_LABEL
 from rsaflow.figures.panels.ruler import draw_ruler
-from rsaflow.figures.stimuli import Stimuli
+from rsaflow.viz import style
+from rsaflow.viz.page import Box, Page
+from rsaflow.viz.stimuli import Stimuli
 
 PICTURE_SIDES = (0.13, 0.3)
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from rsaflow.figures.page import Page
-from rsaflow.figures.stimuli import Stimuli
-from rsaflow.figures.style import WIDTH
 from rsaflow.io.files import FilePath, write_text
 from rsaflow.rdm import RDM
+from rsaflow.viz.page import Page
+from rsaflow.viz.stimuli import Stimuli
+from rsaflow.viz.style import WIDTH
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 from PIL import Image, ImageOps
 
-from rsaflow.figures.style import DPI, GREY, INK, category_colours
 from rsaflow.io.conditions import Conditions
 from rsaflow.io.images import border_colour, read_image
+from rsaflow.viz.style import DPI, GREY, INK, category_colours
 
 LARGEST = 256  # pixels
 NOISE = 3  # levels by which a compressed background may vary

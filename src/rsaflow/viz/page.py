@@ -14,10 +14,10 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from rsaflow.arrays import Floats
-from rsaflow.figures import style
-from rsaflow.figures.pictures import Pictures
-from rsaflow.figures.style import DPI, NORMAL, TITLE, WIDTH
 from rsaflow.io.files import FilePath, replacing
+from rsaflow.viz import style
+from rsaflow.viz.pictures import Pictures
+from rsaflow.viz.style import DPI, NORMAL, TITLE, WIDTH
 
 MARGIN = 0.06
 STAMP_HEIGHT, LEGEND_ROW = 0.16, 0.15

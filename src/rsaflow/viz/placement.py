@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from rsaflow.arrays import Bools, Floats
-from rsaflow.figures import style
-from rsaflow.figures.page import Box, Page
-from rsaflow.figures.stimuli import Stimuli
+from rsaflow.viz import style
+from rsaflow.viz.page import Box, Page
+from rsaflow.viz.stimuli import Stimuli
 
 MOST_PLACED = 400
 WIDEST_LABEL = 0.9

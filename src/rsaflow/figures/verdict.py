@@ -1,7 +1,7 @@
 """What every figure of clusters must say: whether they are stable."""
 
-from rsaflow.figures.material import Material
-from rsaflow.figures.wording import number, p_text
+from rsaflow.viz.material import Material
+from rsaflow.viz.wording import number, p_text
 
 
 def verdict(material: Material) -> str:

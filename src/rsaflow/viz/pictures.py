@@ -5,7 +5,7 @@ from matplotlib.artist import Artist
 from matplotlib.backend_bases import RendererBase
 from PIL import Image
 
-from rsaflow.figures.style import DPI
+from rsaflow.viz.style import DPI
 
 
 class Pictures(Artist):

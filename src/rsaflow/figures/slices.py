@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.colors import to_rgb
 
 from rsaflow.arrays import Array
-from rsaflow.figures import style
-from rsaflow.figures.page import Box, Page
 from rsaflow.io.nifti import Grid
+from rsaflow.viz import style
+from rsaflow.viz.page import Box, Page
 
 OUTER, INNER = style.PALETTE[3], style.ACCENT
 
