@@ -105,5 +105,5 @@ def compare(folder, size, pictures):
 if __name__ == "__main__":
     pictures = draw_pictures()
     with tempfile.TemporaryDirectory() as folder:
-        met = [own for size in SIZES for own in compare(Path(folder), size, pictures)]
+        met = [verdict for size in SIZES for verdict in compare(Path(folder), size, pictures)]
     sys.exit(not all(met))

@@ -4,21 +4,24 @@ from importlib import import_module
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.text import Text
 from PIL import Image
 from studies import run, save_rows, save_study, save_table, table
 
-from rsaflow.figures.panels.tree import draw_tree
 from rsaflow.io.conditions import read_conditions
 from rsaflow.io.frames import read_frame
 from rsaflow.io.images import read_image
 from rsaflow.io.matrices import read_rdm
 from rsaflow.study.load import load_study
+from rsaflow.viz.axes import bare
 from rsaflow.viz.material import Material
 from rsaflow.viz.page import Box, Page
+from rsaflow.viz.panels import tree_panel
 from rsaflow.viz.placement import place
 from rsaflow.viz.stimuli import Stimuli
+from rsaflow.viz.tags import Tags
 from rsaflow.workflow import figures
 from rsaflow.workflow.plan import Plan
 
@@ -82,10 +85,13 @@ def test_no_text_is_clipped_or_overlaps_and_names_show_as_typed(drawings, monkey
 
 
 def test_a_rubber_bands_area_is_its_dissimilarity(drawings, small):
-    collections = [
-        own for own in drawings["quartets"].page.ink.collections if own.get_gid() == "bands"
+    axes = drawings["quartets"].page.figure.axes
+    drawn = [(ax, part) for ax in axes for part in ax.collections if part.get_gid() == "bands"]
+    corners = [
+        ax.transData.transform(path.vertices[:4]).T
+        for ax, part in drawn
+        for path in part.get_paths()
     ]
-    corners = [path.vertices[:4].T for own in collections for path in own.get_paths()]
     areas = np.array([abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2 for x, y in corners])
     true = np.concatenate([read_rdm(small / f"results/s/rdms/{name}.tsv").pairs for name in "ab"])
     np.testing.assert_allclose(areas / areas.sum(), true / true.sum(), rtol=1e-9)
@@ -141,12 +147,16 @@ def test_placed_pictures_never_overlap_and_stay_near_their_points(seed):
 def test_a_trees_joins_are_where_its_scale_says(tmp_path, unit):
     save_table(tmp_path / "conditions.tsv", {"id": ["a", "b", "c"]})
     page, stimuli = Page(2, False), Stimuli(read_conditions(tmp_path / "conditions.tsv"))
-    draw_tree(page, Box(1, 0, 4, 1.5), "abc", np.array([2.0, 7.0]) * unit, stimuli)
-    *ticks, label = page.ink.texts[3:]
-    assert label.get_text().endswith("dissimilarity" if unit == 1 else "(× 1e−8)")
-    places = [own.get_position()[0] for own in ticks]
-    scale = np.polyfit(places, [float(own.get_text()) for own in ticks], 1)
-    joins = [branch[-1, 0] for branch in page.ink.collections[-1].get_segments()]
+    rows = {"id": list("abc"), "leaf": [1, 2, 3], "joins_next": np.array([2, 7, np.nan]) * unit}
+    tree_panel(page, Box(1, 0, 4, 1.5), pd.DataFrame(rows), stimuli)
+    page.figure.draw_without_rendering()
+    (ax,) = page.figure.axes
+    assert ax.get_xlabel().endswith("dissimilarity")
+    assert ax.xaxis.get_offset_text().get_text() == ("" if unit == 1 else "1e−8")
+    ticks = ax.get_xticklabels()
+    places = [tick.get_position()[0] for tick in ticks]
+    scale = np.polyfit(places, [float(tick.get_text()) for tick in ticks], 1)
+    joins = [branch[-1, 0] for branch in ax.collections[-1].get_segments()]
     np.testing.assert_allclose(np.polyval(scale, joins), [2, 2, 7, 7])
 
 
@@ -154,7 +164,9 @@ def test_a_trees_joins_are_where_its_scale_says(tmp_path, unit):
 def test_a_picture_is_saved_upright_at_its_place(tmp_path, rng, simulated):
     pixels = rng.integers(0, 256, (20, 30, 3), np.uint8)
     page = Page(1, simulated)
-    page.paste(Image.fromarray(pixels).convert("RGBA"), 2, 0.5)
+    Image.fromarray(pixels).save(tmp_path / "x.png")
+    ax = bare(page.axes(Box(0, 0, 4, 1), xlim=(0, 4), ylim=(1, 0)))
+    Tags(ax, Stimuli.of("x", image=[tmp_path / "x.png"]), ["x"], np.array([[2, 0.5]]), 0.1)
     page.save(tmp_path / "a.png", None)
     with Image.open(tmp_path / "a.png") as saved:
         top = 140 + 48 * simulated

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from rsaflow.figures.panels import arrangement
-from rsaflow.figures.panels.grid import grid, letter
 from rsaflow.figures.verdict import region_sentence, verdict
 from rsaflow.viz import style
+from rsaflow.viz.axes import bare
 from rsaflow.viz.material import Drawing, Material
+from rsaflow.viz.page import grid
+from rsaflow.viz.panels import arrangement_panels, draw_links
 from rsaflow.viz.wording import number
 
 # Tol's muted colours and changing shapes, so that clusters are not taken for categories.
@@ -16,29 +17,21 @@ MARKERS = "s^Dvo"
 
 def draw(material: Material) -> Drawing:
     places, links = material.rows(part="arrangement"), material.rows(part="cluster_links")
-    cells, height = grid(4, 2, 3.2 if len(places) > 12 else 2.2)
-    boxes = [cell.inset(top=0.24) for cell in cells]
-    page = material.page(height, material.category_legend())
-    page.title(cells[0], verdict(material), "a")
-    (first,) = arrangement.draw_arrangements(page, boxes[:1], [places], material.stimuli)
-    points = first.transform(places[["x", "y"]].to_numpy(float)) - boxes[0].centre
+    cells = grid(4, 2, 3.2 if len(places) > 12 else 2.2)
+    page = material.page(cells[-1].bottom, material.category_legend(), panels=4)
+    box = page.title(cells[0], verdict(material))
+    (first,) = arrangement_panels(page, [box], [places], material.stimuli)
+    points, area = places.set_index("id")[["x", "y"]], np.clip(1500 / len(places), 4, 24)
     methods = material.rows(part="clusters").groupby("method", sort=False)
     for index, (method, rows) in enumerate(methods, start=1):
-        own, labels = points + boxes[index].centre, rows.cluster.to_numpy(int) - 1
         agreement = f" (agreement {number(rows.adjusted_rand.iloc[0])})" if index > 1 else ""
-        page.title(cells[index], method + agreement, letter(index, 4))
-        page.fill(boxes[index], style.PALE)
+        box = page.title(cells[index], method + agreement)
+        ax = bare(page.axes(box, xlim=first.get_xlim(), ylim=first.get_ylim()))
         if index == 1 and len(links):
-            position = dict(zip(places.id, own, strict=True))
-            page.lines([(position[row.id], position[row.second]) for row in links.itertuples()])
-        for label in np.unique(labels):
-            area = np.clip(1500 / len(own), 4, 24)
-            page.dots(
-                own[labels == label],
-                COLOURS[label % len(COLOURS)],
-                area,
-                marker=MARKERS[label % len(MARKERS)],
-            )
+            draw_links(ax, places, links, colors=style.GREY, linewidths=0.4)
+        for cluster, members in points.groupby(rows.cluster.to_numpy(int) - 1):
+            colour, marker = COLOURS[cluster % len(COLOURS)], MARKERS[cluster % len(MARKERS)]
+            ax.scatter(members.x, members.y, area, colour, marker=marker, lw=0, zorder=3)
     caption = (
         f"(a) The arrangement of {material.titles[0]}; the legend is for this panel. (b–d) The "
         "same points coloured by cluster: D-MST's consensus with its links, and average linkage "

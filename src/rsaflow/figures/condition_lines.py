@@ -2,12 +2,15 @@
 
 import numpy as np
 from matplotlib.cm import ScalarMappable
+from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 
-from rsaflow.figures.panels.pairs import BELOW, LEFT, padded, pair_axes
+from rsaflow.viz.axes import padded
 from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.page import Box
-from rsaflow.viz.placement import tag_points
+from rsaflow.viz.page import BELOW, LEFT, Box
+from rsaflow.viz.pairs import label_pair_axes
+from rsaflow.viz.panels import pair_names
+from rsaflow.viz.tags import SpreadTags
 from rsaflow.viz.wording import number, series
 
 LOW_TO_HIGH = LinearSegmentedColormap.from_list(
@@ -20,44 +23,25 @@ def draw(material: Material) -> Drawing:
     a, b = material.rdms.values()
     box = Box(LEFT, 0.12, 5.75, 5.2 if len(a) > 12 else 3.4)
     page = material.page(box.bottom + BELOW)
-    heights = np.concatenate([b.pairs, table.y_low.to_numpy(float), table.y_high.to_numpy(float)])
-    axes = pair_axes(
-        page,
-        box,
-        material,
-        xlim=(padded(a.pairs, 0.12)[0], padded(a.pairs)[1]),
-        ylim=padded(heights),
-    )
-    scale = ScalarMappable(Normalize(*padded(table.r.to_numpy(float), 0.01)), LOW_TO_HIGH)
+    starts, ends = (table[[f"x_{end}", f"y_{end}"]].to_numpy(float) for end in ("low", "high"))
+    xlim = padded(a.pairs, share=0.12)[0], padded(a.pairs)[1]
+    ax = page.axes(box, xlim=xlim, ylim=padded(b.pairs, starts[:, 1], ends[:, 1]))
+    label_pair_axes(ax, pair_names(material.titles, box))
+    scale = ScalarMappable(Normalize(*padded(table.r, share=0.01)), LOW_TO_HIGH)
     colours = LOW_TO_HIGH(scale.norm(table.r.to_numpy(float)))
     size, alpha = np.sqrt(np.clip(200 / len(a), 0.4, 12)), np.clip(35 / len(a), 0.15, 0.8)
     # Dots of one colour are stamped, which is many times faster than a scatter of all colours.
     for row, colour in zip(table.index, colours, strict=True):
         x, y = (np.delete(rdm.matrix[row], row) for rdm in (a, b))
-        axes.plot(x, y, "o", ms=size, mew=0, color=colour, alpha=alpha, zorder=1, rasterized=True)
-    ends = [
-        page.locate(axes, table[[f"x_{end}", f"y_{end}"]].to_numpy(float))
-        for end in ("low", "high")
-    ]
-    page.lines(np.stack(ends, axis=1), colours, np.clip(70 / len(a), 0.3, 1.2))
+        ax.plot(x, y, "o", ms=size, mew=0, color=colour, alpha=alpha, zorder=1, rasterized=True)
+    lines = list(np.stack([starts, ends], axis=1))
+    ax.add_collection(LineCollection(lines, colors=colours, lw=np.clip(70 / len(a), 0.3, 1.2)))
     if len(table):
-        page.dots(ends[0], colours, 6)
-        lowest_first = list(range(len(table)))[::-1]
-        tag_points(
-            page,
-            material.stimuli,
-            list(table.id),
-            ends[0],
-            box,
-            0.23,
-            reach=(0.4, 0.4),
-            order=lowest_first,
-        )
-    page.colour_bar(
-        Box(box.right + 0.15, box.y + box.height / 4, 0.1, box.height / 2),
-        scale,
-        "the condition's correlation, r",
-    )
+        ax.scatter(starts[:, 0], starts[:, 1], 6, colours, lw=0, zorder=3)
+        ids, lowest_first = list(table.id), range(len(table))[::-1]
+        SpreadTags(ax, material.stimuli, ids, starts, 0.23, reach=(0.4, 0.4), order=lowest_first)
+    bar = Box(box.right + 0.15, box.y + box.height / 4, 0.1, box.height / 2)
+    page.colorbar(bar, scale, "the condition's correlation, r")
     lowest = table.iloc[::-1].head(2)
     names = material.stimuli.conditions.labels(lowest.id)
     named = (f"'{name}' (r = {number(r)})" for name, r in zip(names, lowest.r, strict=True))

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 
-from rsaflow.arrays import Floats
-from rsaflow.figures.panels.grid import grid, letter, panel_width
-from rsaflow.figures.panels.matrix import draw_matrix, draw_percentile_bar, matrix_height
+import pandas as pd
+
+from rsaflow.rdm import RDM
 from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.page import Page
+from rsaflow.viz.page import HEADING, Page, grid, panel_width
+from rsaflow.viz.panels import rdm_name_room, rdm_panel
 from rsaflow.viz.wording import number, series
 
 
 def draw(material: Material) -> Drawing:
-    page = draw_matrices(material, [(rdm.matrix, rdm.ids) for rdm in material.rdms.values()])
+    page = draw_matrices(material, list(material.rdms.values()))
     spans = (
         f"{material.labels[row.rdm]} ({number(row.lowest)} to {number(row.highest)})"
         for row in material.table.itertuples()
@@ -23,14 +24,12 @@ def draw(material: Material) -> Drawing:
     return Drawing(page, caption)
 
 
-def draw_matrices(material: Material, matrices: Sequence[tuple[Floats, Sequence[str]]]) -> Page:
+def draw_matrices(material: Material, matrices: Sequence[RDM | pd.DataFrame]) -> Page:
     columns = 2 if len(matrices) in (1, 2, 4) else 3
-    side = max(matrix_height(panel_width(columns), ids, material.stimuli) for _, ids in matrices)
-    boxes, height = grid(len(matrices), columns, side + 0.64)
-    page = material.page(height, material.category_legend())
-    for index, (box, (matrix, ids)) in enumerate(zip(boxes, matrices, strict=True)):
-        page.title(box, material.titles[index], letter(index, len(boxes)))
-        draw_percentile_bar(
-            page, draw_matrix(page, box.inset(top=0.24, bottom=0.4), matrix, ids, material.stimuli)
-        )
+    width, stimuli = panel_width(columns), material.stimuli
+    side = width - min(rdm_name_room(width, width, stimuli, matrix) for matrix in matrices)
+    boxes = grid(len(matrices), columns, HEADING + side + 0.4)
+    page = material.page(boxes[-1].bottom, material.category_legend(), panels=len(boxes))
+    for box, title, matrix in zip(boxes, material.titles, matrices, strict=True):
+        rdm_panel(page, page.title(box, title).inset(bottom=0.4), matrix, stimuli)
     return page

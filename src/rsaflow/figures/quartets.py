@@ -3,61 +3,41 @@
 import numpy as np
 import pandas as pd
 from matplotlib.collections import PolyCollection
-from matplotlib.transforms import Affine2D
 
 from rsaflow.arrays import Floats
-from rsaflow.figures.panels.arrangement import fit
-from rsaflow.figures.panels.grid import grid, panel_width
 from rsaflow.viz import style
+from rsaflow.viz.arrangement import plot_arrangement
 from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.page import Box
-from rsaflow.viz.placement import tag_points
+from rsaflow.viz.page import Box, grid, panel_width
+from rsaflow.viz.panels import share_scale
 
-HEADING = 0.28
+TOP, SIZE = 0.28, style.NORMAL - 0.5
 TYPICAL_THICKNESS = 0.035
 
 
 def draw(material: Material) -> Drawing:
-    numbers, names = list(material.table.quartet.unique()), list(material.rdms)
-    columns = 3 if len(numbers) > 2 else 2
+    numbers, stimuli = list(material.table.quartet.unique()), material.stimuli
+    columns, pictured = 3 if len(numbers) > 2 else 2, stimuli.pictured(material.ids)
     side = panel_width(columns) / 2 - 0.015
-    cells, height = grid(len(numbers), columns, side + 0.1)
-    legend = (
-        {}
-        if material.stimuli.pictured(material.ids)
-        else material.stimuli.legend(material.table.id)
-    )
-    page = material.page(HEADING + height - 0.06, legend)
-    panels = [
-        (Box(cell.x + (side + 0.03) * index, HEADING + cell.y, side, side), number, name)
-        for cell, number in zip(cells, numbers, strict=True)
-        for index, name in enumerate(names)
-    ]
-    tables = [
-        material.rows(part="arrangement", quartet=number, rdm=name) for _, number, name in panels
-    ]
-    picture = 0.25 * side
-    maps = fit(
-        [rows[["x", "y"]].to_numpy(float) for rows in tables],
-        [box for box, _, _ in panels],
-        (0.55 if material.stimuli.pictured(material.ids) else 0.8) * picture,
-    )
+    cells, picture = grid(len(numbers), columns, side + 0.1, TOP), 0.25 * side
+    legend = {} if pictured else stimuli.legend(material.table.id)
+    page = material.page(cells[-1].bottom - 0.06, legend)
+    axes, tables, bands = [], [], []
+    for cell, number in zip(cells, numbers, strict=True):
+        for index, name in enumerate(material.rdms):
+            ax = page.axes(Box(cell.x + (side + 0.03) * index, cell.y, side, side))
+            if cell.y == TOP:
+                ax.set_title(style.wrapped(material.labels[name], side, SIZE), size=SIZE, pad=3)
+            tables.append(material.rows(part="arrangement", quartet=number, rdm=name))
+            bands.append(material.rows(part="band", quartet=number, rdm=name))
+            axes.append(plot_arrangement(tables[-1], stimuli, side=picture, ax=ax))
+    share_scale(axes, tables, (0.55 if pictured else 0.8) * picture)
     # One factor for the whole figure, so that equal areas are equal dissimilarities throughout.
-    factor = TYPICAL_THICKNESS / (material.rows(part="band").thickness.abs().median() or 1)
-    for (box, number, name), rows, to_page in zip(panels, tables, maps, strict=True):
-        page.fill(box, style.PALE)
-        if box.y == HEADING:
-            title = style.wrapped(material.labels[name], side, style.NORMAL - 0.5)
-            page.text(
-                box.centre[0], HEADING - 0.04, title, style.NORMAL - 0.5, ha="center", va="bottom"
-            )
-        bands = _bands(rows, material.rows(part="band", quartet=number, rdm=name), to_page, factor)
-        collection = PolyCollection(bands, facecolors="#a8a8a8", lw=0, zorder=1, gid="bands")
-        page.ink.add_collection(collection, autolim=False)
-        places, ids = to_page.transform(rows[["x", "y"]].to_numpy(float)), list(rows.id)
-        page.dots(places, material.stimuli.colours(ids), 14)
-        reach = (1.1 * picture,) * 2 if material.stimuli.pictured(ids) else None
-        tag_points(page, material.stimuli, ids, places, box, picture, reach=reach)
+    typical = TYPICAL_THICKNESS * np.ptp(axes[0].get_xlim()) / side
+    factor = typical / (material.rows(part="band").thickness.abs().median() or 1)
+    for ax, places, links in zip(axes, tables, bands, strict=True):
+        shapes = _bands(places, links, factor)
+        ax.add_collection(PolyCollection(shapes, facecolors="#a8a8a8", lw=0, gid="bands"))
     how = "named in the study file" if material.options["quartets"] else "drawn at random"
     caption = (
         f"{len(numbers)} quartet{'s' * (len(numbers) > 1)} of conditions, {how}, each arranged by "
@@ -69,10 +49,8 @@ def draw(material: Material) -> Drawing:
     return Drawing(page, caption)
 
 
-def _bands(
-    rows: pd.DataFrame, bands: pd.DataFrame, to_page: Affine2D, factor: float
-) -> list[Floats]:
-    places = dict(zip(rows.id, to_page.transform(rows[["x", "y"]].to_numpy(float)), strict=True))
+def _bands(rows: pd.DataFrame, bands: pd.DataFrame, factor: float) -> list[Floats]:
+    places = dict(zip(rows.id, rows[["x", "y"]].to_numpy(float), strict=True))
     shapes = []
     for band in bands[bands.thickness > 0].itertuples():
         start, end = places[band.id], places[band.second]

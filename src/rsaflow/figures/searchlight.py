@@ -6,7 +6,9 @@ from typing import Any
 import matplotlib as mpl
 import nibabel as nib
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
+from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
 from matplotlib.ticker import MaxNLocator
 from nibabel.affines import apply_affine, voxel_sizes
@@ -15,8 +17,9 @@ from rsaflow.arrays import Bools, Floats
 from rsaflow.io.nifti import read_grid, read_maps
 from rsaflow.study.comparators import UNCENTRED
 from rsaflow.viz import style
+from rsaflow.viz.axes import bare
 from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.page import MARGIN, Box, Page
+from rsaflow.viz.page import MARGIN, Box
 from rsaflow.viz.wording import number, p_text, series
 
 HEADING, FOOTING, GAP, BAR = 0.42, 0.24, 0.2, 0.65
@@ -40,31 +43,31 @@ class Slice:
 
 def draw(material: Material) -> Drawing:
     panels, options = material.options["panels"], material.options
-    rows = [material.rows(member=own["member"], model=own["model"]).iloc[0] for own in panels]
-    views = [_slices(own, row, options["alpha"]) for own, row in zip(panels, rows, strict=True)]
+    rows = [material.rows(member=one["member"], model=one["model"]).iloc[0] for one in panels]
+    views = [_slices(files, row, options["alpha"]) for files, row in zip(panels, rows, strict=True)]
     across = min(len(views), 3 if max(map(len, views)) == 1 else 1 if len(views) < 4 else 2)
     cell = min((style.WIDTH - BAR - MARGIN) / across, 2.9 * max(map(len, views)))
-    tallest = max(own.size_mm[1] for view in views for own in view)
+    tallest = max(cut.size_mm[1] for view in views for cut in view)
     scale = min(
         TALLEST / tallest,
-        *((cell - GAP * len(view)) / sum(own.size_mm[0] for own in view) for view in views),
+        *((cell - GAP * len(view)) / sum(cut.size_mm[0] for cut in view) for view in views),
     )
     height = HEADING + scale * tallest + FOOTING
-    page = material.page(height * -(-len(views) // across), width=MARGIN + across * cell + BAR)
-    limit = max(np.nanmax(np.abs(own.scores)) for view in views for own in view) or 1
+    width = MARGIN + across * cell + BAR
+    page = material.page(height * -(-len(views) // across), width=width, panels=len(rows))
+    limit = max(np.nanmax(np.abs(cut.scores)) for view in views for cut in view) or 1
     colours = ScalarMappable(Normalize(-limit, limit), COLOURS)
     for index, (row, view) in enumerate(zip(rows, views, strict=True)):
         box = Box(MARGIN + cell * (index % across), height * (index // across), cell - GAP, height)
-        letter = chr(ord("a") + index) if len(rows) > 1 else ""
-        page.title(box, _title(material, row), letter)
+        page.title(box, _title(material, row))
         page.text(box.x, box.y + 0.3, style.shortened(_remark(row), box.width, 6), 6)
         x = box.x
-        for own in view:
-            _draw_slice(page, Box(x, box.y + HEADING, *scale * own.size_mm), own, colours)
-            x += scale * own.size_mm[0] + GAP
+        for cut in view:
+            _draw_slice(page.axes(Box(x, box.y + HEADING, *scale * cut.size_mm)), cut, colours)
+            x += scale * cut.size_mm[0] + GAP
     label = ("mean " if rows[0].member == "group" else "") + options["score"]
     bar = Box(page.width - BAR, HEADING, 0.08, max(scale * tallest, 0.2))
-    page.colour_bar(bar, colours, label, ticks=MaxNLocator(5, symmetric=True))
+    page.colorbar(bar, colours, label, ticks=MaxNLocator(5, symmetric=True))
     return Drawing(page, _caption(material, rows))
 
 
@@ -92,21 +95,18 @@ def _slices(panel: dict[str, str], row: Any, alpha: float) -> list[Slice]:
     return slices
 
 
-def _draw_slice(page: Page, box: Box, own: Slice, colours: ScalarMappable) -> None:
-    page.raster(box, colours.to_rgba(np.ma.masked_invalid(own.scores.T[::-1])))
-    step = np.array([box.width, -box.height]) / own.scores.shape
-
-    def on_page(points: Floats) -> Floats:
-        return (box.x, box.bottom) + step * points
-
+def _draw_slice(ax: Axes, cut: Slice, colours: ScalarMappable) -> None:
+    look: dict[str, Any] = {"origin": "lower", "aspect": "auto", "interpolation": "none"}
+    bare(ax).imshow(colours.to_rgba(cut.scores.T), **look)
     for axis, along in enumerate(((0, 1), (1, 0))):
-        edges = np.argwhere(np.diff(own.significant, axis=axis, prepend=False, append=False))
-        segments = on_page(np.stack([edges, edges + along], axis=1))
-        page.lines(segments, "black", 0.7, capstyle="projecting")
-    page.dots(on_page(own.peak[None] + 0.5), "black", 9, lw=0.6, edgecolors="white")
-    page.text(box.centre[0], box.bottom + 0.09, own.label, 6, ha="center")
-    for letter, x, side in zip(own.ends, (box.x, box.right), ("left", "right"), strict=False):
-        page.text(x, box.bottom + 0.09, letter, 6, ha=side, color=style.GREY)
+        edges = np.argwhere(np.diff(cut.significant, axis=axis, prepend=False, append=False)) - 0.5
+        outline = LineCollection(list(np.stack([edges, edges + along], axis=1)), colors="black")
+        ax.add_collection(outline, autolim=False).set(lw=0.7, capstyle="projecting", clip_on=False)
+    ax.plot(*cut.peak, "o", color="black", ms=3, mew=0.6, mec="white", clip_on=False)
+    ax.set_xlabel(cut.label, size=6, labelpad=3.5)
+    for letter, x, side in zip(cut.ends, (0, 1), ("left", "right"), strict=False):
+        look = {"xycoords": "axes fraction", "textcoords": "offset points", "color": style.GREY}
+        ax.annotate(letter, (x, 0), (0, -3.5), size=6, ha=side, va="top", **look)
 
 
 def _title(material: Material, row: Any) -> str:

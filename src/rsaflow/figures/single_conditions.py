@@ -1,18 +1,24 @@
 """Each condition's correlation between two RDMs, against two null distributions."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from rsaflow.figures.panels.pairs import BELOW, LEFT, padded
-from rsaflow.figures.panels.strip import draw_strip, strip_height, thinning
 from rsaflow.viz import style
+from rsaflow.viz.axes import padded
 from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.page import MARGIN, Box
+from rsaflow.viz.page import BELOW, LEFT, Box
+from rsaflow.viz.panels import THINNED, draw_strip, strip_height
 from rsaflow.viz.wording import number
 
 HISTOGRAM = 0.95
+TITLES = {
+    "relabelled": "Which conditions correlate above zero?",
+    "shuffled": "Do they differ? (descriptive)",
+}
 
 
 def draw(material: Material) -> Drawing:
@@ -20,50 +26,32 @@ def draw(material: Material) -> Drawing:
     ids, r, limits = list(rows.id), rows.r.to_numpy(float), rows.iloc[0]
     strip = strip_height(material.stimuli, ids)
     panel = 0.28 + strip + HISTOGRAM + BELOW + 0.05
-    page = material.page(
-        2 * panel, {"observed": style.ACCENT, "under the null hypothesis": "#c4c4c4"}
-    )
-    panels = [
-        (
-            "Which conditions correlate above zero?",
-            "relabelled",
-            {limits.threshold: style.INK, limits.bonferroni: style.GREY},
-        ),
-        (
-            "Do they differ? (descriptive)",
-            "shuffled",
-            {limits.lower_than: style.INK, limits.higher_than: style.INK},
-        ),
-    ]
-    shown = []
-    for index, (title, null, thresholds) in enumerate(panels):
+    legend = {"observed": style.ACCENT, "under the null hypothesis": style.FAINT}
+    page, thinned = material.page(2 * panel, legend, panels=2), False
+    label = style.shortened(f"r between {' and '.join(material.titles)}", 6.3, style.NORMAL)
+    thresholds = {
+        "relabelled": {limits.threshold: style.INK, limits.bonferroni: style.GREY},
+        "shuffled": {limits.lower_than: style.INK, limits.higher_than: style.INK},
+    }
+    for index, (null, title) in enumerate(TITLES.items()):
+        page.row(index * panel, panel, title)
         box = Box(LEFT, index * panel + 0.28, page.width - LEFT - 0.2, strip)
-        page.title(Box(MARGIN, index * panel, 6, 0), title, "ab"[index])
         nulls = material.rows(part=null)
-        span = np.concatenate([r, list(thresholds), nulls.bin[nulls["count"] > 0]])
-        axes = page.axes(box._replace(y=box.bottom + 0.05, height=HISTOGRAM))
-        _draw_histograms(axes, nulls, material.rows(part="observed"))
-        label = style.shortened(
-            f"r between {material.titles[0]} and {material.titles[1]}", box.width, style.NORMAL
-        )
-        axes.set(xlim=padded(span, 0.06), xlabel=label, ylabel="conditions")
-        for value, colour in thresholds.items():
-            if np.isfinite(value):
-                x = page.locate(axes, [value, 0])[0]
-                page.lines(
-                    [[(x, box.y), (x, box.bottom + 0.05 + HISTOGRAM)]], colour, 0.8, linestyles="--"
-                )
-        shown.append(draw_strip(page, box, axes, ids, r, material.stimuli))
-    return Drawing(page, _caption(material, rows, thinning(shown, [len(ids)] * 2)))
+        xlim = padded(r, list(thresholds[null]), nulls.bin[nulls["count"] > 0], share=0.06)
+        above = page.axes(box, xlim=xlim)
+        ax = page.axes(box._replace(y=box.bottom + 0.05, height=HISTOGRAM), xlim=xlim, xlabel=label)
+        _draw_histograms(ax, nulls, material.rows(part="observed"))
+        for part, (value, colour) in product((above, ax), thresholds[null].items()):
+            part.axvline(value, color=colour, ls="--")
+        thinned |= draw_strip(above, material.stimuli, ids, r)
+    return Drawing(page, _caption(material, rows, THINNED * thinned))
 
 
 def _draw_histograms(axes: Axes, nulls: pd.DataFrame, observed: pd.DataFrame) -> None:
     centres = observed.bin.to_numpy()
-    axes.plot(
-        centres, nulls["count"].to_numpy().reshape(-1, len(centres)).T, color="#c4c4c4", lw=0.3
-    )
+    axes.plot(centres, np.reshape(nulls["count"], (-1, len(centres))).T, color=style.FAINT, lw=0.3)
     axes.plot(centres, observed["count"], color=style.ACCENT, lw=1.3)
-    axes.set_ylim(bottom=0)
+    axes.set(ylim=(0, None), ylabel="conditions")
     axes.yaxis.set_major_locator(MaxNLocator(3, integer=True))
 
 

@@ -1,14 +1,17 @@
 """How many trials each unit has of each condition, and how fast the units fire."""
 
+from typing import Any
+
 import matplotlib as mpl
 import numpy as np
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.ticker import MaxNLocator
 
-from rsaflow.arrays import Bools, Floats, Ints
+from rsaflow.arrays import Bools, Ints
 from rsaflow.io.results import read_rows
 from rsaflow.viz import style
+from rsaflow.viz.axes import round_ticks
 from rsaflow.viz.material import Drawing, Material
 from rsaflow.viz.page import MARGIN, Box, Page
 
@@ -16,20 +19,22 @@ MOST_NAMED = 40
 
 
 def draw(material: Material) -> Drawing:
-    conditions, units = (material.rows(part=f"spike_{own}") for own in ("conditions", "units"))
+    conditions, units = (material.rows(part=f"spike_{part}") for part in ("conditions", "units"))
     rows = [list(row.values())[1 : len(units) + 1] for row in read_rows(material.options["trials"])]
     counts, (title,) = np.array(rows, dtype=int), material.labels.values()
-    kept = [own.analysed.to_numpy(bool) for own in (conditions, units)]
+    kept = [part.analysed.to_numpy(bool) for part in (conditions, units)]
     names = material.stimuli.conditions.labels(conditions.id)
     height = float(np.clip(0.1 * len(names), 1.4, 3.6)) if len(names) <= MOST_NAMED else 2.4
-    page = material.page(
-        height + 0.72, {} if all(map(np.all, kept)) else {"excluded": style.ACCENT}
-    )
-    page.title(Box(MARGIN, 0, 4.9, 0), f"{title}: trials of each condition", "a")
+    legend = {} if all(map(np.all, kept)) else {"excluded": style.ACCENT}
+    page = material.page(height + 0.72, legend, panels=2)
+    page.title(Box(MARGIN, 0, 4.9, 0), f"{title}: trials of each condition")
     _draw_counts(page, Box(MARGIN, 0.36, 4.45, height), counts, names, kept)
-    page.title(Box(5.25, 0, 1.8, 0), "Mean rates", "b")
+    page.title(Box(5.25, 0, 1.8, 0), "Mean rates")
     rates = units.rate_hz.dropna().to_numpy(float)
-    _draw_rates(page, Box(5.62, 0.36, 1.36, height), rates)
+    ax = page.axes(Box(5.62, 0.36, 1.36, height), xlabel="spikes a second", ylabel="units")
+    ax.hist(rates, bins=20, range=(0, rates.max() or 1), color=style.GREY)
+    ax.set_xlim(left=0)
+    round_ticks(ax.yaxis, 5, integer=True)
     start, end = material.options["window_ms"]
     spread = f"{counts.min()} to {counts.max()}" if np.ptp(counts) else str(counts.max())
     caption = (
@@ -46,8 +51,7 @@ def draw(material: Material) -> Drawing:
 def _draw_counts(page: Page, box: Box, counts: Ints, names: list[str], kept: list[Bools]) -> None:
     shown = [style.shortened(name, 1.1, style.SMALL) for name in names[: MOST_NAMED + 1]]
     named = len(shown) <= MOST_NAMED
-    widest = max(style.text_width(name, style.SMALL) for name in shown)
-    box = box.inset(left=0.08 + (widest if named else 0.3))
+    box = box.inset(left=0.08 + (style.widest(shown, style.SMALL) if named else 0.3))
     fewest, most = counts[counts > 0].min(), counts.max()
     # The fewer the trials, the darker: a shortfall is what should catch the eye.
     shades = mpl.colormaps["Blues"](np.linspace(0.2, 0.85, min(most - fewest + 1, 256))[::-1])
@@ -57,21 +61,13 @@ def _draw_counts(page: Page, box: Box, counts: Ints, names: list[str], kept: lis
     axes = page.axes(box, xlabel="unit", ylabel="" if named else "condition")
     extent = (0.5, columns + 0.5, rows + 0.5, 0.5)
     axes.imshow(scale.to_rgba(counts), extent=extent, aspect="auto", interpolation="none")
-    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+    round_ticks(axes.xaxis, 6, integer=True)
     if named:
         axes.set_yticks(np.arange(1, rows + 1), shown, size=style.SMALL)
-    for row in np.flatnonzero(~kept[0]):
-        step = box.height / rows
-        page.fill(Box(box.right + 0.02, box.y + step * row, 0.05, max(step, 0.01)), style.ACCENT)
-    for column in np.flatnonzero(~kept[1]):
-        step = box.width / columns
-        page.fill(Box(box.x + step * column, box.y - 0.07, max(step, 0.01), 0.05), style.ACCENT)
+    look: dict[str, Any] = {"color": style.ACCENT, "ec": style.ACCENT, "lw": 0.5, "clip_on": False}
+    beside, above = axes.get_yaxis_transform(), axes.get_xaxis_transform()
+    axes.autoscale(False)
+    axes.barh(np.flatnonzero(~kept[0]) + 1, 0.012, 1, 1.006, transform=beside, **look)
+    axes.bar(np.flatnonzero(~kept[1]) + 1, 0.05 / box.height, 1, 1.01, transform=above, **look)
     bar = Box(box.right + 0.14, box.y, 0.07, min(box.height, 1.4))
-    page.colour_bar(bar, scale, "trials", ticks=MaxNLocator(5, integer=True, min_n_ticks=1))
-
-
-def _draw_rates(page: Page, box: Box, rates: Floats) -> None:
-    axes = page.axes(box, xlabel="spikes a second", ylabel="units")
-    axes.hist(rates, bins=20, range=(0, rates.max() or 1), color=style.GREY)
-    axes.set_xlim(left=0)
-    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+    page.colorbar(bar, scale, "trials", ticks=MaxNLocator(5, integer=True, min_n_ticks=1))

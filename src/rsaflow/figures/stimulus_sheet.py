@@ -1,61 +1,43 @@
 """All the conditions, with marks on those excluded or singled out."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from rsaflow.viz import style
+from rsaflow.viz.axes import bare
 from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.page import MARGIN, PICTURES, Box
+from rsaflow.viz.page import MARGIN, Box
+from rsaflow.viz.tags import Tags, tag_text
 from rsaflow.viz.wording import series
+
+STAR: dict[str, Any] = {"marker": "*", "ec": style.INK, "lw": 0.4, "zorder": Tags.zorder + 1}
+LETTER: dict[str, Any] = {"c": "#c00000", "weight": "bold", "va": "top", "zorder": Tags.zorder + 1}
 
 
 def draw(material: Material) -> Drawing:
     table, stimuli = material.table, material.stimuli
     columns = min(len(table), max(12, math.ceil(np.sqrt(0.8 * len(table)))))
     cell = min((style.WIDTH - 2 * MARGIN) / columns, 1.0)
-    left = (style.WIDTH - columns * cell) / 2
-    page = material.page(MARGIN + cell * math.ceil(len(table) / columns), stimuli.legend(table.id))
-    for index, (row, colour) in enumerate(
-        zip(table.itertuples(), stimuli.colours(table.id), strict=True)
-    ):
-        box = Box(
-            left + cell * (index % columns),
-            MARGIN + cell * (index // columns),
-            0.96 * cell,
-            0.96 * cell,
-        )
-        page.fill(box, style.PALE)
-        if stimuli.colour_by:
-            page.fill(box.inset(top=0.91 * cell), colour)
-        x, y = box.centre[0], box.y + 0.455 * cell
-        if row.id in stimuli.files:
-            page.paste(stimuli.thumbnail(row.id, 0.86 * cell), x, y)
-        else:
-            label = style.shortened(stimuli.conditions.labels([row.id])[0], 0.9 * cell, style.SMALL)
-            page.text(x, y, label, style.SMALL, ha="center")
-        if row.excluded:
-            corner = np.array([[box.right - 0.15 * cell, box.y + 0.15 * cell]])
-            page.dots(
-                corner,
-                "#f0e442",
-                330 * cell**2,
-                marker="*",
-                edgecolors=style.INK,
-                lw=0.4,
-                zorder=PICTURES + 1,
-            )
-        if isinstance(row.mark, str):
-            size = max(style.SMALL, 17 * cell)
-            page.text(
-                box.x + 0.03 * cell,
-                box.y + 0.04 * cell,
-                row.mark[0].upper(),
-                size,
-                color="#c00000",
-                weight="bold",
-                va="top",
-            )
+    lines = math.ceil(len(table) / columns)
+    page = material.page(MARGIN + cell * lines, stimuli.legend(table.id))
+    box = Box((page.width - columns * cell) / 2, MARGIN, columns * cell, lines * cell)
+    ax = bare(page.axes(box, xlim=(0, columns), ylim=(lines, 0)), "white")
+    y, x = np.divmod(np.arange(len(table)), columns)
+    ax.bar(x, 0.96, 0.96, y, align="edge", color=style.PALE, lw=0)
+    if stimuli.colour_by:
+        ax.bar(x, 0.05, 0.96, y + 0.91, align="edge", color=stimuli.colours(table.id), lw=0)
+    centres, pictured = np.column_stack([x + 0.48, y + 0.455]), table.id.isin(list(stimuli.files))
+    Tags(ax, stimuli, list(table.id[pictured]), centres[pictured], 0.86 * cell)
+    for name, centre in zip(table.id[~pictured], centres[~pictured], strict=True):
+        label = tag_text(stimuli, name, style.SMALL, 0.9 * cell)
+        ax.annotate(label, centre, size=style.SMALL, ha="center", va="center")
+    excluded = table.excluded.to_numpy(bool)
+    ax.scatter(x[excluded] + 0.81, y[excluded] + 0.15, 330 * cell**2, "#f0e442", **STAR)
+    for index in np.flatnonzero(table["mark"].notna()):
+        letter, size = table["mark"].iloc[index][0].upper(), max(style.SMALL, 17 * cell)
+        ax.text(x[index] + 0.03, y[index] + 0.04, letter, size=size, **LETTER)
     caption = f"The {len(table)} conditions, in the order of the conditions table."
     if table.excluded.any():
         lacking = [

@@ -1,48 +1,29 @@
 """Models' scores over time, below the RDMs of a few windows."""
 
-import matplotlib as mpl
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
 
-from rsaflow.study.comparators import COMPARATOR_LABELS
 from rsaflow.viz import style
 from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.page import MARGIN, Box, Page
+from rsaflow.viz.matrix import plot_rdm
+from rsaflow.viz.page import LEFT, Box, Page
+from rsaflow.viz.time_course import plot_time_course
 from rsaflow.viz.wording import number, p_text, series
 
 SNAPSHOTS, SIDE = 7, 0.76
-LEFT, WIDTH, HEIGHT, BAR = 0.55, 5.85, 2.1, 0.07
+WIDTH, HEIGHT, BAR = 5.85, 2.1, 0.07
 
 
 def draw(material: Material) -> Drawing:
     rows, peaks = material.rows(part="time_courses"), material.rows(part="time_course_peaks")
-    options, models = material.options, list(peaks.model)
-    colours = dict(zip(models, style.category_colours(len(models)), strict=True))
-    top = SIDE + 0.85 + BAR * len(models)
-    page = material.page(top + HEIGHT + 0.36, {material.labels[n]: colours[n] for n in models})
-    page.title(Box(MARGIN, 0, 6.9, 0), f"{options['title']}: RDMs over time", "a")
+    options, colours = material.options, style.palette(rows.model)
+    box = Box(LEFT, SIDE + 0.8, WIDTH, HEIGHT + BAR * len(colours))
+    legend = {material.labels[model]: colour for model, colour in colours.items()}
+    page = material.page(box.bottom + 0.36, legend, panels=2)
+    page.row(0, 0, f"{options['title']}: RDMs over time")
     _draw_snapshots(page, material)
-    page.title(Box(MARGIN, SIDE + 0.5, 6.9, 0), "Models over time", "b")
-    comparator = COMPARATOR_LABELS[rows.comparator.iloc[0]]
-    axes = page.axes(
-        Box(LEFT, top, WIDTH, HEIGHT),
-        xlabel="end of the window (ms after stimulus onset)",
-        ylabel=comparator,
-        xlim=(rows.end_ms.min() - options["step_ms"], rows.end_ms.max() + options["step_ms"]),
-    )
-    bars = page.axes(Box(LEFT, top - BAR * len(models) - 0.03, WIDTH, BAR * len(models)))
-    bars.set(xlim=axes.get_xlim(), ylim=(len(models) - 0.5, -0.5))
-    bars.set_axis_off()
-    axes.axvline(0, color=style.INK, lw=0.5)
-    for index, (model, colour) in enumerate(colours.items()):
-        own = rows[rows.model == model]
-        _draw_course(axes, own, colour)
-        ends = own.end_ms[own.significant.astype(bool)]
-        step = options["step_ms"]
-        bars.barh(index, step, 0.6, ends - step / 2, color=colour, edgecolor=colour, lw=0.2)
+    page.row(SIDE + 0.5, 0, "Models over time")
+    comparator = plot_time_course(rows, legend=False, ax=page.axes(box)).get_ylabel()
     given = series(material.labels[name] for name in options["given"])
     caption = (
         f"{options['title']} in windows of {options['width_ms']:g} ms, every "
@@ -52,15 +33,9 @@ def draw(material: Material) -> Drawing:
         "nothing up to 0 ms holds a spike from after the onset. Dotted lines are chance; bars mark "
         f"scores above the dashed thresholds (one-sided p ≤ {options['alpha']:g}, corrected over "
         "windows by label permutation). The test treats these units and conditions as fixed. "
-        + " ".join(_finding(material.labels[own.model], own) for own in peaks.itertuples())
+        + " ".join(_finding(material.labels[peak.model], peak) for peak in peaks.itertuples())
     )
     return Drawing(page, caption)
-
-
-def _draw_course(axes: Axes, rows: pd.DataFrame, colour: str) -> None:
-    axes.plot(rows.end_ms, rows.chance, color=style.GREY, lw=0.5, ls=":")
-    axes.plot(rows.end_ms, rows.threshold, color=colour, lw=0.5, ls="--", alpha=0.7)
-    axes.plot(rows.end_ms, rows.score, color=colour, lw=1.2)
 
 
 def _draw_snapshots(page: Page, material: Material) -> None:
@@ -70,16 +45,14 @@ def _draw_snapshots(page: Page, material: Material) -> None:
     matrices = np.where(np.eye(len(ids), dtype=bool), np.nan, rdms[shown])
     values = matrices[~np.isnan(matrices)]
     limits = np.percentile(values, [1, 99]) if values.size else (0, 1)
-    colours = mpl.colormaps[style.DISSIMILARITY_MAP].with_extremes(bad="white")
-    scale = ScalarMappable(Normalize(*limits), colours)
     places = np.linspace(LEFT, LEFT + WIDTH - SIDE, len(shown))
-    blend = "none" if len(ids) <= SIDE * style.DPI else "auto"
     for x, matrix, (start, end) in zip(places, matrices, windows[shown], strict=True):
-        page.raster(Box(x, 0.28, SIDE, SIDE), scale.to_rgba(matrix), interpolation=blend)
-        label = f"{start:g} to {end:g} ms".replace("-", "−")
-        page.text(x + SIDE / 2, SIDE + 0.37, label, style.SMALL, ha="center")
+        ax = page.axes(Box(x, 0.28, SIDE, SIDE))
+        plot_rdm(pd.DataFrame(matrix, ids), percentiles=False, names=False, colorbar=False, ax=ax)
+        ax.images[0].set_clim(*limits)
+        ax.set_xlabel(f"{start:g} to {end:g} ms".replace("-", "−"), size=style.SMALL)
     label = style.wrapped(material.options["distance"], 1.05, style.NORMAL - 1)
-    page.colour_bar(Box(LEFT + WIDTH + 0.06, 0.28, 0.055, SIDE), scale, label)
+    page.colorbar(Box(LEFT + WIDTH + 0.06, 0.28, 0.055, SIDE), ax.images[0], label)
 
 
 def _finding(label: str, peak: pd.Series) -> str:

@@ -1,11 +1,10 @@
 """A row of RDM, arrangement and tree for each RDM."""
 
-from rsaflow.figures.panels import arrangement
-from rsaflow.figures.panels.matrix import draw_matrix, draw_percentile_bar
-from rsaflow.figures.panels.tree import draw_tree
 from rsaflow.viz import style
+from rsaflow.viz.arrangement import CAPTION
 from rsaflow.viz.material import Drawing, Material
 from rsaflow.viz.page import MARGIN, Box
+from rsaflow.viz.panels import arrangement_panels, rdm_panel, tree_panel
 from rsaflow.viz.wording import number, series
 
 
@@ -26,22 +25,17 @@ def draw(material: Material) -> Drawing:
     for (name, rdm), rows, box in zip(material.rdms.items(), tables, boxes, strict=True):
         page.title(Box(MARGIN, box.y - 0.24, 5.2, 0), material.labels[name])
         fit = f"{len(rdm)} conditions, stress {number(rows.stress.iloc[0])}"
-        page.text(
-            page.width - MARGIN, box.y - 0.08, fit, style.NORMAL - 1, ha="right", va="baseline"
-        )
-        square = draw_matrix(
-            page, Box(MARGIN, box.y, matrix_width, matrix_side), rdm.matrix, rdm.ids, stimuli
-        )
-        if not compact or box is boxes[-1]:
-            draw_percentile_bar(page, square)
-        tree = rows.sort_values("leaf")
-        room = Box(box.right + 0.1, box.y, page.width - box.right - 0.25, side - 0.28)
-        draw_tree(page, room, list(tree.id), tree.joins_next.to_numpy()[:-1], stimuli)
-    arrangement.draw_arrangements(page, boxes, tables, stimuli)
+        right = page.width - MARGIN
+        page.text(right, box.y - 0.08, fit, style.NORMAL - 1, ha="right", va="baseline")
+        square = Box(MARGIN, box.y, matrix_width, matrix_side)
+        rdm_panel(page, square, rdm, stimuli, colorbar=not compact or box is boxes[-1])
+        room = Box(box.right + 0.1, box.y, page.width - box.right - 0.25, side - 0.3)
+        tree_panel(page, room, rows, stimuli)
+    arrangement_panels(page, boxes, tables, stimuli)
     together = " The arrangements are scaled alike and rigidly aligned." if len(rdms) > 1 else ""
     caption = (
         f"{series(material.titles)}. Left: the RDM, coloured by "
         "percentile. Middle: metric multidimensional scaling, in which distance stands for "
-        f"dissimilarity.{together} {arrangement.CAPTION} Right: the average-linkage tree."
+        f"dissimilarity.{together} {CAPTION} Right: the average-linkage tree."
     )
     return Drawing(page, caption)

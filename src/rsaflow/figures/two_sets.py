@@ -1,5 +1,7 @@
 """Dissimilarities between two independent estimates of the patterns."""
 
+import pandas as pd
+
 from rsaflow.figures.matrices import draw_matrices
 from rsaflow.viz.material import Drawing, Material
 from rsaflow.viz.wording import series
@@ -9,8 +11,8 @@ def draw(material: Material) -> Drawing:
     matrices = []
     for name in material.rdms:
         rows = material.rows(rdm=name)
-        ids = list(rows.id.unique())
-        matrices.append((rows.value.to_numpy().reshape(len(ids), -1), ids))
+        ids = rows.id.unique()
+        matrices.append(pd.DataFrame(rows.value.to_numpy().reshape(len(ids), -1), ids))
     caption = (
         f"{series(material.titles)}: the patterns of one half of the data (rows) against those of "
         "the other half (columns). The diagonal compares two estimates of the same condition, "

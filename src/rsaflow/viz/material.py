@@ -15,7 +15,7 @@ from rsaflow.viz.style import WIDTH
 
 @dataclass(frozen=True)
 class Material:
-    table: pd.DataFrame  # the figure's own table, as saved
+    table: pd.DataFrame  # the table behind the figure, as saved
     rdms: Mapping[str, RDM]  # in the order shown
     labels: Mapping[str, str]
     stimuli: Stimuli
@@ -35,9 +35,13 @@ class Material:
         return next(iter(self.rdms.values())).ids
 
     def page(
-        self, height: float, legend: Mapping[str, str] | None = None, width: float = WIDTH
+        self,
+        height: float,
+        legend: Mapping[str, str] | None = None,
+        width: float = WIDTH,
+        panels: int = 1,
     ) -> Page:
-        return Page(height, self.simulated, legend, width)
+        return Page(height, self.simulated, legend, width, panels)
 
     def category_legend(self) -> dict[str, str]:
         ids = [name for rdm in self.rdms.values() for name in rdm.ids]

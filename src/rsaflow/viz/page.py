@@ -1,28 +1,29 @@
-"""A figure laid out in inches from its top left corner."""
+"""A figure whose axes are laid out in inches from its top left corner."""
 
+import math
 from collections.abc import Mapping
+from string import ascii_lowercase
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.cm import ScalarMappable
-from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
-from numpy.typing import ArrayLike
+from matplotlib.legend import Legend
+from matplotlib.transforms import Affine2D
 from PIL import Image
 
-from rsaflow.arrays import Floats
 from rsaflow.io.files import FilePath, replacing
 from rsaflow.viz import style
-from rsaflow.viz.pictures import Pictures
-from rsaflow.viz.style import DPI, NORMAL, TITLE, WIDTH
+from rsaflow.viz.axes import add_legend
+from rsaflow.viz.style import ACCENT, DPI, NORMAL, TITLE, WIDTH
 
-MARGIN = 0.06
+MARGIN, GUTTER = 0.06, 0.14
+HEADING = 0.24  # room for a title
+LEFT, BELOW = 0.55, 0.42  # room for ticks and an axis label
 STAMP_HEIGHT, LEGEND_ROW = 0.16, 0.15
 MOST_IN_LEGEND = 30
-PICTURES = 5  # their z-order: above lines and dots, below text
 
 
 class Box(NamedTuple):
@@ -49,8 +50,25 @@ class Box(NamedTuple):
         )
 
 
+def panel_width(columns: int) -> float:
+    return (WIDTH - 2 * MARGIN - GUTTER * (columns - 1)) / columns
+
+
+def grid(count: int, columns: int, height: float, top: float = 0) -> list[Box]:
+    """Equal boxes in rows across a page of full width. A short first row is centred."""
+    width = panel_width(columns)
+    left = MARGIN + max(columns - count, 0) * (width + GUTTER) / 2
+    return [
+        Box(left + (width + GUTTER) * (i % columns), top + height * (i // columns), width, height)
+        for i in range(count)
+    ]
+
+
 class Page:
-    """A body of the given height, with a legend below it and, if simulated, a stamp above."""
+    """A body of the given height, with a legend below it and, if simulated, a stamp above.
+
+    With several `panels`, the titles are lettered in turn. A page puts the style into rcParams.
+    """
 
     def __init__(
         self,
@@ -58,104 +76,64 @@ class Page:
         simulated: bool,
         legend: Mapping[str, str] | None = None,
         width: float = WIDTH,
+        panels: int = 1,
     ) -> None:
         style.use_style()
         entries = legend if legend and len(legend) <= MOST_IN_LEGEND else {}
-        rows = _legend_rows(entries, width)
+        labels = [style.shortened(label, 2.0, NORMAL) for label in entries]
+        rows = _legend_rows(labels, width - 2 * MARGIN)
+        bottom = height + LEGEND_ROW * rows + MARGIN
         self.width, self.simulated = width, simulated
-        self._top = -STAMP_HEIGHT if simulated else 0.0
-        self._bottom = height + LEGEND_ROW * len(rows) + MARGIN
-        self.figure = Figure(figsize=(width, self._bottom - self._top), dpi=DPI)
-        self.ink = self.figure.add_axes((0, 0, 1, 1), zorder=2)
-        self.ink.set(xlim=(0, width), ylim=(self._bottom, self._top), autoscale_on=False)
-        self.ink.set_axis_off()
-        self._pictures = Pictures()
-        self.ink.add_artist(self._pictures).set_zorder(PICTURES)
+        self.figure = Figure(figsize=(width, bottom + STAMP_HEIGHT * simulated), dpi=DPI)
+        self._canvas = FigureCanvasAgg(self.figure)
+        self._upwards = Affine2D().scale(1, -1).translate(0, bottom)
+        self._inches = self._upwards + self.figure.dpi_scale_trans
+        self._letters = iter(ascii_lowercase[:panels] if 1 < panels <= 26 else "")
         if simulated:
-            self.text(
-                width - MARGIN,
-                -0.07,
-                "SIMULATED DATA",
-                ha="right",
-                color=style.ACCENT,
-                weight="bold",
-            )
-        for number, row in enumerate(rows):
-            x, y = (
-                (width - sum(room for _, _, room in row)) / 2 + 0.1,
-                height + LEGEND_ROW * (number + 0.55),
-            )
-            for label, colour, room in row:
-                self.fill(Box(x, y - 0.04, 0.08, 0.08), colour)
-                self.text(x + 0.12, y, label)
-                x += room
+            self.text(width - MARGIN, -0.07, "SIMULATED DATA", ha="right", c=ACCENT, weight="bold")
+        if entries:
+            squares = {"handlelength": 0.8, "handleheight": 0.8, "labelspacing": 0.4}
+            columns = math.ceil(len(entries) / rows)
+            key = self.legend(width / 2, height + 0.03, entries, ncols=columns, **squares)
+            for text, label in zip(key.get_texts(), labels, strict=True):
+                text.set_text(label)
 
     def axes(self, box: Box, **settings: Any) -> Axes:
-        height = self._bottom - self._top
-        corner = (box.x / self.width, (self._bottom - box.bottom) / height)
-        axes = self.figure.add_axes((*corner, box.width / self.width, box.height / height))
-        axes.set(**settings)
-        return axes
-
-    def locate(self, axes: Axes, points: ArrayLike) -> Floats:
-        """Where on the page these data points of an axes are. Its limits must be set."""
-        return (axes.transData + self.ink.transData.inverted()).transform(np.asarray(points, float))
+        x, y = self._upwards.transform((box.x, box.bottom))
+        place = np.array([x, y, box.width, box.height]) / np.tile(self.figure.get_size_inches(), 2)
+        return self.figure.add_axes(tuple(place), **settings)
 
     def text(self, x: float, y: float, text: str, size: float = NORMAL, **look: Any) -> None:
-        look = {"va": "center", "zorder": PICTURES + 1, **look}
-        # A ligature would put a second copy of the font in the PDF.
-        self.ink.text(x, y, text, size=size, fontfeatures=["-liga"], **look)
+        look = {"va": "center", "transform": self._inches, **style.LITERAL, **look}
+        self.figure.text(x, y, text, size=size, **look)
 
-    def title(self, box: Box, text: str, letter: str = "") -> None:
-        """A title on one line at the top left of a box, after the panel's letter."""
-        indent = 0.16 if letter else 0
-        if letter:
-            self.text(box.x, box.y + 0.16, letter, TITLE + 1, weight="bold", va="baseline")
-        self.text(
-            box.x + indent,
-            box.y + 0.16,
-            style.shortened(text, box.width - indent, TITLE),
-            TITLE,
-            va="baseline",
-        )
+    def title(self, box: Box, text: str, lettered: bool = True) -> Box:
+        """Write a title on one line at the top left of a box, and return the rest of the box."""
+        line, y = box, box.y + 0.16
+        if lettered and (letter := next(self._letters, "")):
+            self.text(box.x, y, letter, TITLE + 1, weight="bold", va="baseline")
+            line = box.inset(left=0.16)
+        self.text(line.x, y, style.shortened(text, line.width, TITLE), TITLE, va="baseline")
+        return box.inset(top=HEADING)
 
-    def fill(self, box: Box, colour: str, zorder: float = 0) -> None:
-        self.ink.add_artist(
-            Rectangle(box[:2], box.width, box.height, color=colour, lw=0, zorder=zorder)
-        )
+    def row(self, top: float, height: float, title: str) -> Box:
+        """Title a band across the page, and return the rest of the band."""
+        return self.title(Box(MARGIN, top, self.width - 2 * MARGIN, height), title)
 
-    def lines(
-        self, segments: Any, colours: Any = style.GREY, widths: Any = 0.4, **look: Any
-    ) -> None:
-        collection = LineCollection(
-            segments, colors=colours, linewidths=widths, **{"zorder": 1, **look}
-        )
-        self.ink.add_collection(collection, autolim=False)
+    def legend(self, x: float, y: float, entries: Mapping[str, Any], **look: Any) -> Legend:
+        """A legend that hangs from a point."""
+        at = {"loc": "upper center", "bbox_to_anchor": (x, y), "bbox_transform": self._inches}
+        return add_legend(self.figure, entries, **at | look)
 
-    def dots(self, points: Floats, colours: Any, area: Any, **look: Any) -> None:
-        self.ink.scatter(
-            points[:, 0], points[:, 1], s=area, c=colours, **{"lw": 0, "zorder": 3, **look}
-        )
-
-    def raster(self, box: Box, colours: ArrayLike, **look: Any) -> None:
-        extent = (box.x, box.right, box.bottom, box.y)
-        self.ink.imshow(colours, extent=extent, aspect="auto", **{"interpolation": "none", **look})
-
-    def colour_bar(self, box: Box, scale: ScalarMappable, label: str, **look: Any) -> None:
-        orientation = "horizontal" if box.width > box.height else "vertical"
-        bar = self.figure.colorbar(scale, cax=self.axes(box), orientation=orientation, **look)
+    def colorbar(self, box: Box, scale: ScalarMappable, label: str, **look: Any) -> None:
+        bar = self.figure.colorbar(scale, self.axes(box), **look)
         bar.set_label(label, size=NORMAL - 1, labelpad=2)
         bar.ax.spines["outline"].set_visible(False)
 
-    def paste(self, image: Image.Image, x: float, y: float) -> None:
-        """Centre an RGBA image, of `DPI` pixels an inch, on a point."""
-        self._pictures.add(image, x, y)
-
     def save(self, png: FilePath, pdf: FilePath | None) -> None:
-        canvas = FigureCanvasAgg(self.figure)
-        canvas.draw()
+        self._canvas.draw()
         # The page is opaque, and `savefig` would spend time on compressing its alpha channel.
-        image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+        image = Image.fromarray(np.asarray(self._canvas.buffer_rgba())).convert("RGB")
         with replacing(png) as partial:
             image.save(partial, "PNG", dpi=(DPI, DPI), compress_level=2)
         if pdf:
@@ -163,12 +141,10 @@ class Page:
                 self.figure.savefig(partial, format="pdf", dpi=DPI, metadata={"CreationDate": None})
 
 
-def _legend_rows(legend: Mapping[str, str], width: float) -> list[list[tuple[str, str, float]]]:
-    rows: list[list[tuple[str, str, float]]] = []
-    for label, colour in legend.items():
-        text = style.shortened(label, 2.0, NORMAL)
-        room = 0.3 + style.text_width(text, NORMAL)
-        if not rows or sum(used for _, _, used in rows[-1]) + room > width - 2 * MARGIN:
-            rows.append([])
-        rows[-1].append((text, colour, room))
-    return rows
+def _legend_rows(labels: list[str], width: float) -> int:
+    """The fewest rows in which the legend's columns fit the width."""
+    for rows in range(1, len(labels)):
+        columns = np.array_split(labels, math.ceil(len(labels) / rows))
+        if sum(style.widest(column, NORMAL) + 0.32 for column in columns) <= width + 0.2:
+            return rows
+    return len(labels)

@@ -1,6 +1,8 @@
 """The one style of all figures. Sizes are in inches and points."""
 
+from collections.abc import Iterable
 from functools import cache
+from typing import Any
 
 import matplotlib as mpl
 import matplotlib.style
@@ -11,15 +13,16 @@ from matplotlib.textpath import text_to_path
 WIDTH = 7.1  # 180 mm: two columns of a journal
 DPI = 300
 SMALL, NORMAL, TITLE = 5.5, 7.0, 8.0
-TICK, RULE = 2.5, 0.6  # a tick's length, and the thickness of ticks and axes
+RULE = 0.6  # the thickness of ticks and axes
 INK, GREY, PALE = "#222222", "#8c8c8c", "#ececec"
 # Okabe and Ito's colours, then two of Tol's; all are distinct to colour-blind readers.
 PALETTE = (
     *("#d55e00", "#0072b2", "#e69f00", "#56b4e9", "#009e73", "#cc79a7"),
     *("#332288", "#d4c400", "#882255", "#000000"),
 )
-ACCENT = PALETTE[0]
-DISSIMILARITY_MAP = "viridis"
+ACCENT, BLUE, FAINT = PALETTE[0], PALETTE[1], "#c8c8c8"
+# For users' words: a $ is a $, and a ligature would put a second copy of the font in a PDF.
+LITERAL: dict[str, Any] = {"parse_math": False, "fontfeatures": ["-liga"]}
 
 RC = {
     "font.family": "DejaVu Sans",  # ships with matplotlib, so figures look the same everywhere
@@ -34,9 +37,13 @@ RC = {
     "axes.labelpad": 2.5,
     "axes.formatter.useoffset": False,
     "lines.linewidth": 0.8,
-    "legend.fontsize": NORMAL - 1,
+    "axes.titlesize": NORMAL,
+    "axes.titlepad": 4,
+    "legend.borderpad": 0,
+    "legend.borderaxespad": 0,
+    "legend.handletextpad": 0.5,
     **{f"{axis}tick.labelsize": NORMAL - 1 for axis in "xy"},
-    **{f"{axis}tick.major.size": TICK for axis in "xy"},
+    **{f"{axis}tick.major.size": 2.5 for axis in "xy"},
     **{f"{axis}tick.major.width": RULE for axis in "xy"},
     **{f"{axis}tick.major.pad": 1.5 for axis in "xy"},
 }
@@ -46,27 +53,35 @@ def use_style() -> None:
     matplotlib.style.use(["default", "seaborn-v0_8-ticks", RC])
 
 
-def category_colours(count: int) -> list[str]:
-    if count <= len(PALETTE):
-        return list(PALETTE[:count])
-    return [to_hex(mpl.colormaps["viridis"](index / (count - 1))) for index in range(count)]
+def font_size(size: float) -> float:
+    """A size of this style, in proportion to the font size in force."""
+    return size * mpl.rcParams["font.size"] / NORMAL
+
+
+def palette(names: Iterable[str]) -> dict[str, str]:
+    """A colour for each distinct name."""
+    distinct = list(dict.fromkeys(names))
+    if len(distinct) <= len(PALETTE):
+        return dict(zip(distinct, PALETTE, strict=False))
+    ramp = mpl.colormaps["viridis"]
+    return {name: to_hex(ramp(index / (len(distinct) - 1))) for index, name in enumerate(distinct)}
 
 
 @cache
-def text_width(text: str, size: float, bold: bool = False) -> float:
-    font = FontProperties(family="DejaVu Sans", size=size, weight="bold" if bold else "normal")
+def text_width(text: str, size: float) -> float:
+    font = FontProperties(family="DejaVu Sans", size=size)
     return 1.03 * text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] / 72
 
 
-def line_height(size: float) -> float:
-    return 1.25 * size / 72
+def widest(texts: Iterable[str], size: float) -> float:
+    return max((text_width(line, size) for text in texts for line in text.split("\n")), default=0)
 
 
-def shortened(text: str, width: float, size: float, bold: bool = False) -> str:
+def shortened(text: str, width: float, size: float) -> str:
     """The text on one line, with its middle left out if it is wider than `width`."""
     text = short = " ".join(text.split())
     keep = min(len(text), 200)
-    while keep > 2 and text_width(short, size, bold) > width:
+    while keep > 2 and text_width(short, size) > width:
         keep -= 1
         short = f"{text[: keep - keep // 3]}…{text[len(text) - keep // 3 :]}"
     return short

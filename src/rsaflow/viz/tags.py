@@ -1,0 +1,156 @@
+"""Conditions' pictures or labels on an axes. Their sizes are in inches, whatever its size."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
+from matplotlib.collections import LineCollection
+from matplotlib.text import Text
+from matplotlib.transforms import Bbox
+from PIL import Image
+
+from rsaflow.arrays import Floats
+from rsaflow.viz import style
+from rsaflow.viz.axes import bounds, to_inches
+from rsaflow.viz.placement import MOST_PLACED, place, spread_order
+from rsaflow.viz.stimuli import Stimuli
+
+WIDEST_LABEL = 0.9
+# Keeps a label legible where it lies over lines.
+BACKING = {"facecolor": style.PALE, "alpha": 0.85, "linewidth": 0, "pad": 0.4}
+LABEL = {"ha": "center", "va": "center", "color": style.INK, "bbox": BACKING, **style.LITERAL}
+
+
+class Layout(NamedTuple):
+    """In inches from the figure's bottom left corner."""
+
+    ids: Sequence[str]
+    centres: Floats
+    side: float
+    leaders: Sequence[Any] = ()
+
+
+def tag_text(stimuli: Stimuli, name: str, size: float, width: float = WIDEST_LABEL) -> str:
+    return style.shortened(stimuli.conditions.labels([name])[0], width * size / style.SMALL, size)
+
+
+def tag_size(stimuli: Stimuli, name: str, side: float, size: float) -> tuple[float, float]:
+    """The room for a condition's picture of this side, or else its label of this font size."""
+    if name in stimuli.files:
+        return side, side
+    return style.text_width(tag_text(stimuli, name, size), size) + 0.03, 1.25 * size / 72
+
+
+class Tags(Artist):
+    """Tags centred on data points. They are laid out anew whenever the axes change."""
+
+    zorder = 5
+
+    def __init__(
+        self, ax: Axes, stimuli: Stimuli, ids: Sequence[str], points: Floats, side: float
+    ) -> None:
+        super().__init__()
+        self.ax, self.stimuli, self.ids, self.points, self.side = ax, stimuli, ids, points, side
+        self.size = style.font_size(style.SMALL)
+        self._layouts: dict[bytes, Layout] = {}
+        ax.add_artist(self).set(clip_on=False, in_layout=False)
+
+    def lay_out(self) -> Layout:
+        return Layout(self.ids, to_inches(self.ax, self.points), self.side)
+
+    @property
+    def layout(self) -> Layout:
+        view = np.r_[np.round(bounds(self.ax), 6), self.ax.viewLim.bounds].tobytes()
+        if view not in self._layouts:
+            self._layouts = {view: self.lay_out()}
+        return self._layouts[view]
+
+    def get_window_extent(self, renderer: RendererBase | None = None) -> Bbox:
+        ids, centres, side, _ = self.layout
+        if not len(ids):
+            return Bbox.null()
+        corners = [centres.min(axis=0) - side / 2, centres.max(axis=0) + side / 2]
+        return Bbox(np.array(corners) * self.ax.figure.dpi)
+
+    def draw(self, renderer: RendererBase) -> None:
+        if not self.get_visible():
+            return
+        ids, centres, side, leaders = self.layout
+        parts: list[Artist] = [LineCollection(leaders, colors=style.GREY, linewidths=0.3)]
+        for name, (x, y) in zip(ids, centres, strict=True):
+            if name not in self.stimuli.files:
+                text = tag_text(self.stimuli, name, self.size)
+                parts.append(Text(x, y, text, size=self.size, **LABEL))
+        for part in parts:
+            part.set(figure=self.ax.figure, transform=self.ax.figure.dpi_scale_trans)
+            part.draw(renderer)
+        if pictured := [index for index, name in enumerate(ids) if name in self.stimuli.files]:
+            self._draw_pictures(renderer, [ids[i] for i in pictured], centres[pictured], side)
+
+    def _draw_pictures(
+        self, renderer: RendererBase, ids: list[str], centres: Floats, side: float
+    ) -> None:
+        """As one layer at the output's resolution: far faster than an artist for each."""
+        zoom = renderer.get_image_magnification()
+        dpi = self.ax.figure.dpi * zoom
+        images = [self.stimuli.thumbnail(name, max(round(side * dpi), 1)) for name in ids]
+        sizes = np.array([image.size for image in images])
+        corners = np.round(centres * (dpi, -dpi) - sizes / 2).astype(int)
+        start, end = corners.min(axis=0), (corners + sizes).max(axis=0)
+        layer = Image.new("RGBA", (end - start).tolist())
+        for image, corner in zip(images, (corners - start).tolist(), strict=True):
+            layer.alpha_composite(image, corner)
+        pen = renderer.new_gc()
+        renderer.draw_image(pen, start[0] / zoom, -end[1] / zoom, np.asarray(layer)[::-1].copy())
+        pen.restore()
+
+
+class SpreadTags(Tags):
+    """Tags at or near their points, left out where they would hide others.
+
+    Those early in `order` choose first, and none moves farther than `reach`. Without a `side`,
+    pictures are sized to the axes. With `leaders`, a line joins a moved tag to its point.
+    """
+
+    def __init__(
+        self,
+        ax: Axes,
+        stimuli: Stimuli,
+        ids: Sequence[str],
+        points: Floats,
+        side: float = 0,
+        *,
+        reach: tuple[float, float] | None = None,
+        order: Sequence[int] | None = None,
+        leaders: bool = True,
+    ) -> None:
+        super().__init__(ax, stimuli, ids, points, side)
+        self.order = spread_order(len(ids)) if order is None else list(order[:MOST_PLACED])
+        self.reach, self.leaders = reach, leaders
+
+    def lay_out(self) -> Layout:
+        x, y, width, height = bounds(self.ax)
+        points, pictured = to_inches(self.ax, self.points), self.stimuli.pictured(self.ids)
+        side = self.side or picture_side(width * height, len(points))
+        order = [i for i in self.order if self.ax.bbox.contains(*points[i] * self.ax.figure.dpi)]
+        sizes = np.array([tag_size(self.stimuli, name, side, self.size) for name in self.ids])
+        reach = (0.8 * side,) * 2 if pictured else (sizes[order, 0].max(initial=0) / 2 + 0.2, 0.35)
+        # Tags without leaders stand exactly at their x, even if that takes them past the edge.
+        inset = 0.01 if self.leaders else -0.15
+        room = (x + inset, y + 0.01, width - 2 * inset, height - 0.02)
+        obstacles = points if self.leaders and not pictured else None
+        centres = place(points[order], sizes[order], room, self.reach or reach, obstacles)
+        found = ~np.isnan(centres[:, 0])
+        shown, centres = np.array(order, int)[found], centres[found]
+        ids, starts = [self.ids[index] for index in shown], points[shown]
+        # A picture may have a clear border, so its leader runs on to the centre.
+        halves = sizes[shown] / 2 * np.c_[[name not in self.stimuli.files for name in ids]]
+        leaders = np.stack([starts, np.clip(starts, centres - halves, centres + halves)], axis=1)
+        return Layout(ids, centres, side, list(leaders) if self.leaders else ())
+
+
+def picture_side(area: float, count: int) -> float:
+    return float(np.clip(0.58 * np.sqrt(area / count), 0.13, 0.42))
