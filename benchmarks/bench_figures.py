@@ -29,7 +29,7 @@ from rsaflow.io.conditions import read_conditions
 from rsaflow.io.results import write_table
 from rsaflow.rdm import RDM
 from rsaflow.simulate.pictures import draw_pictures
-from rsaflow.viz.material import Material
+from rsaflow.viz.page import Material
 from rsaflow.viz.stimuli import Stimuli
 
 SIZES, CATEGORIES, CHANNELS = (92, 500), 6, 100

@@ -13,7 +13,7 @@ from rsaflow.io.frames import read_frame
 from rsaflow.io.matrices import read_rdm
 from rsaflow.io.results import read_rows
 from rsaflow.rdm import in_common
-from rsaflow.viz.material import Material
+from rsaflow.viz.page import Material
 from rsaflow.viz.stimuli import Stimuli
 from rsaflow.workflow.runtime import running
 

@@ -11,7 +11,7 @@ from tqdm import tqdm
 from rsaflow.analysis.layouts import triptych_rows
 from rsaflow.figures import triptychs
 from rsaflow.io.matrices import read_rdm
-from rsaflow.viz.material import Material
+from rsaflow.viz.page import Material
 from rsaflow.viz.stimuli import Stimuli
 from rsaflow.workflow.runtime import running
 

@@ -16,8 +16,7 @@ from rsaflow.io.images import read_image
 from rsaflow.io.matrices import read_rdm
 from rsaflow.study.load import load_study
 from rsaflow.viz.axes import bare
-from rsaflow.viz.material import Material
-from rsaflow.viz.page import Box, Page
+from rsaflow.viz.page import Box, Material, Page
 from rsaflow.viz.panels import tree_panel
 from rsaflow.viz.placement import place
 from rsaflow.viz.stimuli import Stimuli

@@ -19,15 +19,10 @@ from scipy.stats import rankdata
 
 from rsaflow.errors import InputError
 from rsaflow.rdm import RDM
-from rsaflow.viz.arrangement import plot_arrangement
-from rsaflow.viz.bars import plot_bars
-from rsaflow.viz.matrix import plot_rdm
-from rsaflow.viz.model_scores import COLOURS, plot_model_scores
-from rsaflow.viz.pairs import plot_pairs
+from rsaflow.viz.rdms import plot_arrangement, plot_pairs, plot_rdm, plot_tree
+from rsaflow.viz.scores import COLOURS, plot_bars, plot_model_scores, plot_time_course
 from rsaflow.viz.stimuli import Stimuli
 from rsaflow.viz.style import GREY, PALETTE
-from rsaflow.viz.time_course import plot_time_course
-from rsaflow.viz.tree import plot_tree
 
 ODD = r"$\no$"  # an error, if it were read as mathematics
 IDS = ["a", "b", "c", "d", "e", ODD]
@@ -111,7 +106,7 @@ def test_without_an_axes_a_plot_makes_a_pyplot_figure(kind):
 
 
 def test_the_plots_import_neither_pyplot_nor_the_workflow():
-    modules = "arrangement bars matrix model_scores pairs panels time_course tree material"
+    modules = "page panels rdms scores"
     code = "".join(f"import rsaflow.viz.{name}\n" for name in modules.split())
     output = subprocess.check_output(
         [sys.executable, "-c", code + "import sys; print(*sys.modules)"]

@@ -7,11 +7,10 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
 from rsaflow.viz import style
-from rsaflow.viz.arrangement import CAPTION
 from rsaflow.viz.axes import add_legend, bare
-from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.page import HEADING, MARGIN, Box, grid
+from rsaflow.viz.page import HEADING, MARGIN, Box, Drawing, Material, grid
 from rsaflow.viz.panels import arrangement_panels, share_scale
+from rsaflow.viz.rdms import ARRANGEMENT_CAPTION
 from rsaflow.viz.tags import SpreadTags
 from rsaflow.viz.wording import number
 
@@ -31,7 +30,7 @@ def draw(material: Material) -> Drawing:
     caption = (
         f"Metric multidimensional scaling of {len(material.ids)} conditions in (a) "
         f"{material.titles[0]} and (b) {material.titles[1]}, with stress {stresses}, scaled alike "
-        f"and rigidly aligned. {CAPTION} (c) A fibre joins each condition's two "
+        f"and rigidly aligned. {ARRANGEMENT_CAPTION} (c) A fibre joins each condition's two "
         "places. It is thicker the less that condition's dissimilarities correlate between the "
         "two RDMs; the least correlated are shown."
     )

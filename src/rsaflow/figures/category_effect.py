@@ -1,7 +1,7 @@
 """Between-category minus within-category dissimilarity, and its differences between RDMs."""
 
 from rsaflow.viz import style
-from rsaflow.viz.material import Drawing, Material
+from rsaflow.viz.page import Drawing, Material
 from rsaflow.viz.panels import BAR_ROW, bar_panel
 from rsaflow.viz.wording import SCALES, number, p_text
 

@@ -5,8 +5,7 @@ import numpy as np
 from rsaflow.figures.verdict import region_sentence, verdict
 from rsaflow.viz import style
 from rsaflow.viz.axes import bare
-from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.page import grid
+from rsaflow.viz.page import Drawing, Material, grid
 from rsaflow.viz.panels import arrangement_panels, draw_links
 from rsaflow.viz.wording import number
 

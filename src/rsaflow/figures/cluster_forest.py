@@ -1,14 +1,11 @@
 """The consensus trees, with links weighted by how often they occur."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.lines import Line2D
 
 from rsaflow.figures.verdict import region_sentence, verdict
 from rsaflow.viz.axes import bare
-from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.page import HEADING, panel_width
+from rsaflow.viz.page import HEADING, Drawing, Material, panel_width
 from rsaflow.viz.panels import draw_links, share_scale
 from rsaflow.viz.tags import SpreadTags, Tags
 
@@ -29,8 +26,8 @@ def draw(material: Material) -> Drawing:
         widths = 0.15 + thickest * links.frequency.to_numpy(float)
         draw_links(ax, nodes, links, colors=LINK, linewidths=widths, zorder=0.9)
     if stimuli.pictured(ids):
-        rings: dict[str, Any] = {"edgecolors": stimuli.colours(ids), "lw": min(1.1, 3.5 * spacing)}
-        ax.scatter(nodes.x, nodes.y, (72 * 0.92 * spacing) ** 2, "white", **rings)
+        area, rim = (72 * 0.92 * spacing) ** 2, min(1.1, 3.5 * spacing)
+        ax.scatter(nodes.x, nodes.y, area, "white", ec=stimuli.colours(ids), lw=rim)
         Tags(ax, stimuli, ids, points, 0.68 * spacing)
     else:
         ax.scatter(nodes.x, nodes.y, min(40, (45 * spacing) ** 2), stimuli.colours(ids), lw=0)

@@ -6,9 +6,8 @@ from matplotlib.axes import Axes
 
 from rsaflow.figures.verdict import region_sentence, verdict
 from rsaflow.viz import style
-from rsaflow.viz.bars import plot_bars
-from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.page import BELOW, MARGIN, Box
+from rsaflow.viz.page import BELOW, MARGIN, Box, Drawing, Material
+from rsaflow.viz.scores import plot_bars
 from rsaflow.viz.tags import Tags
 from rsaflow.viz.wording import number, p_text
 

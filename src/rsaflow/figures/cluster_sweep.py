@@ -7,8 +7,7 @@ from matplotlib.ticker import NullLocator
 from rsaflow.figures.verdict import region_sentence, verdict
 from rsaflow.viz import style
 from rsaflow.viz.axes import round_ticks
-from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.page import grid
+from rsaflow.viz.page import Drawing, Material, grid
 
 COUNTS, OVERLAPS = 1.0, 0.5
 SHADES = {"stable": "#8fc3e6", "nearest miss": "#f3c48d", "passes the screen only": "#dcdcdc"}

@@ -5,11 +5,10 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 
-from rsaflow.viz.axes import padded
-from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.page import BELOW, LEFT, Box
-from rsaflow.viz.pairs import label_pair_axes
+from rsaflow.viz.axes import add_colorbar, padded
+from rsaflow.viz.page import BELOW, LEFT, Box, Drawing, Material
 from rsaflow.viz.panels import pair_names
+from rsaflow.viz.rdms import label_pair_axes
 from rsaflow.viz.tags import SpreadTags
 from rsaflow.viz.wording import number, series
 
@@ -41,7 +40,7 @@ def draw(material: Material) -> Drawing:
         ids, lowest_first = list(table.id), range(len(table))[::-1]
         SpreadTags(ax, material.stimuli, ids, starts, 0.23, reach=(0.4, 0.4), order=lowest_first)
     bar = Box(box.right + 0.15, box.y + box.height / 4, 0.1, box.height / 2)
-    page.colorbar(bar, scale, "the condition's correlation, r")
+    add_colorbar(page.axes(bar), scale, "the condition's correlation, r")
     lowest = table.iloc[::-1].head(2)
     names = material.stimuli.conditions.labels(lowest.id)
     named = (f"'{name}' (r = {number(r)})" for name, r in zip(names, lowest.r, strict=True))

@@ -7,8 +7,7 @@ from matplotlib.axes import Axes
 
 from rsaflow.viz import style
 from rsaflow.viz.axes import padded
-from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.page import BELOW, Box
+from rsaflow.viz.page import BELOW, Box, Drawing, Material
 from rsaflow.viz.panels import THINNED, draw_strip, strip_height
 from rsaflow.viz.wording import number, p_text, series
 

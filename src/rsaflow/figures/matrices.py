@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from rsaflow.rdm import RDM
-from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.page import HEADING, Page, grid, panel_width
+from rsaflow.viz.page import HEADING, Drawing, Material, Page, grid, panel_width
 from rsaflow.viz.panels import rdm_name_room, rdm_panel
 from rsaflow.viz.wording import number, series
 

@@ -5,9 +5,8 @@ import pandas as pd
 
 from rsaflow.study.comparators import COMPARATOR_LABELS, UNCENTRED
 from rsaflow.viz import style
-from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.model_scores import plot_model_scores, ranked, score_legend, wins
-from rsaflow.viz.page import Box
+from rsaflow.viz.page import Box, Drawing, Material
+from rsaflow.viz.scores import plot_model_scores, ranked, score_legend, wins
 from rsaflow.viz.wording import number, series
 
 BAR, HEIGHT, WIN_ROW, LONGEST_NAME = 0.42, 2.1, 0.085, 2.0

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from rsaflow.viz import bars, style
+from rsaflow.viz import style
 from rsaflow.viz.axes import padded
-from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.page import BELOW, MARGIN, Box, Page
+from rsaflow.viz.page import BELOW, MARGIN, Box, Drawing, Material, Page
+from rsaflow.viz.scores import plot_bars
 from rsaflow.viz.wording import SCALES, number, series
 
 ROW, TOP = 0.21, 0.42
@@ -23,13 +23,13 @@ def draw(material: Material) -> Drawing:
     legend |= dict(zip(material.titles, colours, strict=True)) if column else {}
     height = max(ROW * len(names), 0.5)
     page = material.page(TOP + height + BELOW + 0.08, legend)
-    left = MARGIN + style.widest(names, bars.SIZE) + 0.08
+    left = MARGIN + style.widest(names, style.MEDIUM) + 0.08
     unit = (page.width - left) / (len(tables) + (1.5 if column else 0))
     limits = padded(0, *(rows.r + sign * rows.se.fillna(0) for rows in tables for sign in (-1, 1)))
     for index, (rows, title) in enumerate(zip(tables, material.titles, strict=True)):
         ax = _panel(page, Box(left + unit * index, TOP, unit - 0.25, height), title)
         shades, shown = _shades(rows.p_holm, alpha), [] if index else names
-        bars.plot_bars(rows.r, shown, errors=rows.se, colours=shades, label="r", ax=ax)
+        plot_bars(rows.r, shown, errors=rows.se, colours=shades, label="r", ax=ax)
         ax.set_xlim(limits)
     best = (
         f"{material.labels[rows.model[rows.r.idxmax()]]} for {title} (r = {number(rows.r.max())})"
@@ -54,7 +54,7 @@ def _draw_effects(
     column, alpha = material.options["category"], material.options["alpha"]
     models, scale = tables[0], SCALES[material.options["scaling"]]
     shades = _shades(models.effect_p_holm, alpha)
-    bars.plot_bars(models.scaled_effect, errors=models.scaled_effect_se, colours=shades, ax=ax)
+    plot_bars(models.scaled_effect, errors=models.scaled_effect_se, colours=shades, ax=ax)
     brains = [rows.brain_scaled_effect.iloc[0] for rows in tables]
     for value, colour in zip(brains, colours, strict=True):
         ax.axvline(value, color=colour, lw=1.2)

@@ -7,11 +7,10 @@ from matplotlib.patches import Rectangle
 
 from rsaflow.viz import style
 from rsaflow.viz.axes import add_legend, bounds, padded, to_inches
-from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.page import BELOW, LEFT, MARGIN, Box, Page
-from rsaflow.viz.pairs import plot_pairs
+from rsaflow.viz.page import BELOW, LEFT, MARGIN, Box, Drawing, Material, Page
 from rsaflow.viz.panels import pair_names
 from rsaflow.viz.placement import place
+from rsaflow.viz.rdms import plot_pairs
 from rsaflow.viz.stimuli import Stimuli
 from rsaflow.viz.tags import Tags, tag_size
 from rsaflow.viz.wording import series

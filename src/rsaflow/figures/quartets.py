@@ -6,12 +6,11 @@ from matplotlib.collections import PolyCollection
 
 from rsaflow.arrays import Floats
 from rsaflow.viz import style
-from rsaflow.viz.arrangement import plot_arrangement
-from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.page import Box, grid, panel_width
+from rsaflow.viz.page import Box, Drawing, Material, grid, panel_width
 from rsaflow.viz.panels import share_scale
+from rsaflow.viz.rdms import plot_arrangement
 
-TOP, SIZE = 0.28, style.NORMAL - 0.5
+TOP = 0.28
 TYPICAL_THICKNESS = 0.035
 
 
@@ -27,7 +26,8 @@ def draw(material: Material) -> Drawing:
         for index, name in enumerate(material.rdms):
             ax = page.axes(Box(cell.x + (side + 0.03) * index, cell.y, side, side))
             if cell.y == TOP:
-                ax.set_title(style.wrapped(material.labels[name], side, SIZE), size=SIZE, pad=3)
+                title = style.wrapped(material.labels[name], side, style.MEDIUM)
+                ax.set_title(title, size=style.MEDIUM, pad=3)
             tables.append(material.rows(part="arrangement", quartet=number, rdm=name))
             bands.append(material.rows(part="band", quartet=number, rdm=name))
             axes.append(plot_arrangement(tables[-1], stimuli, side=picture, ax=ax))

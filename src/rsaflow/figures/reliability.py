@@ -1,9 +1,9 @@
 """Each RDM's split-half reliability, beside its correlation with the design's imprint."""
 
-from rsaflow.viz import bars, style
+from rsaflow.viz import style
 from rsaflow.viz.axes import round_ticks
-from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.page import MARGIN, Box
+from rsaflow.viz.page import MARGIN, Box, Drawing, Material
+from rsaflow.viz.scores import plot_bars
 from rsaflow.viz.wording import number
 
 ROW = 0.22
@@ -13,8 +13,8 @@ TITLES = {"split_half_r": "Split-half reliability", "design_r": "Predicted by th
 def draw(material: Material) -> Drawing:
     table, names = material.table, list(material.labels)
     columns = [name for name in TITLES if name == "split_half_r" or table[name].notna().any()]
-    texts = [style.shortened(material.labels[name], 2.3, bars.SIZE) for name in names]
-    left = MARGIN + style.widest(texts, bars.SIZE) + 0.1
+    texts = [style.shortened(material.labels[name], 2.3, style.MEDIUM) for name in names]
+    left = MARGIN + style.widest(texts, style.MEDIUM) + 0.1
     height, width = ROW * len(names), left + 2.3 * len(columns)
     page = material.page(height + 0.7, width=width, panels=len(columns))
     groups = table[table.level == "group"].set_index("group").reindex(names)
@@ -24,7 +24,7 @@ def draw(material: Material) -> Drawing:
         box = page.title(Box(left + 2.3 * index, 0, 2.2, height + 0.3), TITLES[column])
         r, ax = groups[column], page.axes(box.inset(top=0.06, right=0.4))
         remarks, colour = [number(value) for value in r], style.PALETTE[3 - index]
-        bars.plot_bars(r, [] if index else texts, remarks=remarks, colours=colour, label="r", ax=ax)
+        plot_bars(r, [] if index else texts, remarks=remarks, colours=colour, label="r", ax=ax)
         ax.scatter(subjects[column], subjects.group.map(names.index), 5, style.INK, lw=0, zorder=3)
         ax.set_xlim(min(0, table[column].fillna(0).min()) - 0.05, 1.02)
         round_ticks(ax.xaxis, 6)

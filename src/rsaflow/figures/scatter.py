@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.page import BELOW, LEFT, MARGIN, Box
-from rsaflow.viz.pairs import BETWEEN, pair_subsets, plot_pairs
+from rsaflow.viz.page import BELOW, LEFT, MARGIN, Box, Drawing, Material
 from rsaflow.viz.panels import BAR_ROW, bar_panel, pair_names
+from rsaflow.viz.rdms import BETWEEN, pair_subsets, plot_pairs
 from rsaflow.viz.stimuli import Stimuli
 from rsaflow.viz.wording import number, p_text, series
 

@@ -1,7 +1,6 @@
 """Slices through the peak of each searchlight map."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib as mpl
 import nibabel as nib
@@ -17,9 +16,8 @@ from rsaflow.arrays import Bools, Floats
 from rsaflow.io.nifti import read_grid, read_maps
 from rsaflow.study.comparators import UNCENTRED
 from rsaflow.viz import style
-from rsaflow.viz.axes import bare
-from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.page import MARGIN, Box
+from rsaflow.viz.axes import add_colorbar, bare
+from rsaflow.viz.page import MARGIN, Box, Drawing, Material
 from rsaflow.viz.wording import number, p_text, series
 
 HEADING, FOOTING, GAP, BAR = 0.42, 0.24, 0.2, 0.65
@@ -29,8 +27,7 @@ COLOURS = mpl.colormaps["RdBu_r"].with_extremes(bad="#c4c4c4")
 ENDS = ("PA", "LR", "LR")
 
 
-@dataclass(frozen=True)
-class Slice:
+class Slice(NamedTuple):
     """Its first axis runs to the right, and its second upwards."""
 
     scores: Floats
@@ -67,7 +64,7 @@ def draw(material: Material) -> Drawing:
             x += scale * cut.size_mm[0] + GAP
     label = ("mean " if rows[0].member == "group" else "") + options["score"]
     bar = Box(page.width - BAR, HEADING, 0.08, max(scale * tallest, 0.2))
-    page.colorbar(bar, colours, label, ticks=MaxNLocator(5, symmetric=True))
+    add_colorbar(page.axes(bar), colours, label, ticks=MaxNLocator(5, symmetric=True))
     return Drawing(page, _caption(material, rows))
 
 
@@ -96,7 +93,7 @@ def _slices(panel: dict[str, str], row: Any, alpha: float) -> list[Slice]:
 
 
 def _draw_slice(ax: Axes, cut: Slice, colours: ScalarMappable) -> None:
-    look: dict[str, Any] = {"origin": "lower", "aspect": "auto", "interpolation": "none"}
+    look: style.Look = {"origin": "lower", "aspect": "auto", "interpolation": "none"}
     bare(ax).imshow(colours.to_rgba(cut.scores.T), **look)
     for axis, along in enumerate(((0, 1), (1, 0))):
         edges = np.argwhere(np.diff(cut.significant, axis=axis, prepend=False, append=False)) - 0.5

@@ -1,7 +1,5 @@
 """One fMRI session on a page: motion, design, timing and where the ROIs lie."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
@@ -10,8 +8,7 @@ from rsaflow.figures.slices import draw_roi
 from rsaflow.io.nifti import read_grid, read_maps
 from rsaflow.io.tables import read_table
 from rsaflow.viz import style
-from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.page import Box, Page, grid
+from rsaflow.viz.page import Box, Drawing, Material, Page, grid
 from rsaflow.viz.style import BLUE, GREY
 from rsaflow.viz.tags import tag_text
 from rsaflow.viz.wording import number
@@ -40,8 +37,8 @@ def draw(material: Material) -> Drawing:
         for box, (key, files) in zip(cells, rois, strict=True):
             ax = page.axes(box.inset(top=0.3, bottom=0.05))
             line = draw_roi(ax, voxels, mean, [read_maps(file)[0] > 0 for file in files])
-            title = style.shortened(material.labels[key], box.width + 0.05, 6.5)
-            page.text(box.x, box.y + 0.1, title, 6.5)
+            title = style.shortened(material.labels[key], box.width + 0.05, style.MEDIUM)
+            page.text(box.x, box.y + 0.1, title, style.MEDIUM)
             page.text(box.x, box.y + 0.22, line, style.SMALL, color=GREY)
         sentences.append(
             "(e) Each ROI at its smallest size (orange) and its largest (blue), on the slice that "
@@ -56,7 +53,7 @@ def _motion(page: Page, box: Box, rows: pd.DataFrame) -> str:
         return "(a) Motion was not modelled."
     runs = rows.run.to_numpy()
     edges = np.flatnonzero(np.r_[True, rows.volume.to_numpy()[1:] == 1, True])
-    axes = page.axes(box.inset(LEFT, 0.04, 0.05, 0.34), xlim=(0, len(rows)), xlabel="run")
+    axes = page.axes(box.inset(LEFT + 0.06, 0.04, 0.05, 0.34), xlim=(0, len(rows)), xlabel="run")
     named = slice(None, None, -(-len(edges) // 25))
     axes.set_xticks(((edges[1:] + edges[:-1]) / 2)[named], runs[edges[:-1]][named])
     axes.tick_params(axis="x", length=0)
@@ -64,12 +61,12 @@ def _motion(page: Page, box: Box, rows: pd.DataFrame) -> str:
     for start, end in zip(edges[1:-1:2], edges[2::2], strict=True):
         axes.axvspan(start, end, color=style.PALE, lw=0)
     left_out = np.flatnonzero(rows.left_out.to_numpy(bool))
-    on_top: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "clip_on": False}
+    on_top: style.Look = {"transform": axes.get_xaxis_transform(), "clip_on": False}
     axes.plot(left_out, np.ones(len(left_out)), "|", color=style.ACCENT, ms=4, mew=0.5, **on_top)
     ticks = f" Orange ticks mark the {len(left_out)} volumes left out." * bool(len(left_out))
     if rows.displacement_mm.notna().all():
         axes.plot(rows.displacement_mm.to_numpy(float), color=BLUE, lw=0.4)
-        axes.set(ylabel="displacement (mm)", ylim=(0, None))
+        axes.set(ylabel="displacement\n(mm)", ylim=(0, None))
         return f"(a) Framewise displacement.{ticks}"
     for column, colour in zip(rows.filter(like="motion_"), style.PALETTE, strict=False):
         axes.plot(rows[column].to_numpy(float), color=colour, lw=0.4)

@@ -6,8 +6,7 @@ from matplotlib.axes import Axes
 
 from rsaflow.viz import style
 from rsaflow.viz.axes import padded, round_ticks, rows_above
-from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.page import grid
+from rsaflow.viz.page import Drawing, Material, grid
 from rsaflow.viz.panels import arrangement_panels
 from rsaflow.viz.stimuli import Stimuli
 from rsaflow.viz.wording import SCALES, p_text, series
@@ -32,7 +31,7 @@ def draw(material: Material) -> Drawing:
     scalings = sorted(SCALES, key=lambda scaling: scaling != chosen)
     for scaling, box in zip(scalings, grid(4, 4, 1.6, TOP + 0.52), strict=True):
         ax = page.axes(box.inset(left=0.36, bottom=0.08))
-        ax.set_title(SCALES[scaling], weight="bold" if scaling == chosen else "normal")
+        ax.set_title(SCALES[scaling], weight="bold" if scaling == chosen else "normal", pad=6)
         _draw_contrast(ax, material.rows(part="set_contrasts", scaling=scaling), colours)
     rows = material.rows(part="set_contrasts", scaling=chosen)
     caption = (

@@ -9,8 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from rsaflow.viz import style
 from rsaflow.viz.axes import padded
-from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.page import BELOW, LEFT, Box
+from rsaflow.viz.page import BELOW, LEFT, Box, Drawing, Material
 from rsaflow.viz.panels import THINNED, draw_strip, strip_height
 from rsaflow.viz.wording import number
 

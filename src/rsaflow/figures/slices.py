@@ -1,7 +1,6 @@
 """An ROI on a slice of the mean image."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import nibabel as nib
 import numpy as np
@@ -35,6 +34,6 @@ def draw_roi(ax: Axes, grid: Grid, mean: Array, masks: Sequence[Array]) -> str:
     bare(ax).imshow(colours, aspect=sizes[plane[1]] / sizes[plane[0]], interpolation="none")
     ax.set_anchor("NW")
     if grid.space and across:
-        look: dict[str, Any] = {"color": "white", "bbox": {"color": "black", "pad": 0.8, "lw": 0}}
+        look: style.Look = {"color": "white", "bbox": {"color": "black", "pad": 0.8, "lw": 0}}
         ax.text(0.03, 0.97, "L", size=style.SMALL, va="top", transform=ax.transAxes, **look)
     return f"{inner.sum():,} of {by_size[0].sum():,} voxels here"

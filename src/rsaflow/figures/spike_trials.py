@@ -1,7 +1,5 @@
 """How many trials each unit has of each condition, and how fast the units fire."""
 
-from typing import Any
-
 import matplotlib as mpl
 import numpy as np
 from matplotlib.cm import ScalarMappable
@@ -11,9 +9,8 @@ from matplotlib.ticker import MaxNLocator
 from rsaflow.arrays import Bools, Ints
 from rsaflow.io.results import read_rows
 from rsaflow.viz import style
-from rsaflow.viz.axes import round_ticks
-from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.page import MARGIN, Box, Page
+from rsaflow.viz.axes import add_colorbar, round_ticks
+from rsaflow.viz.page import MARGIN, Box, Drawing, Material, Page
 
 MOST_NAMED = 40
 
@@ -64,10 +61,10 @@ def _draw_counts(page: Page, box: Box, counts: Ints, names: list[str], kept: lis
     round_ticks(axes.xaxis, 6, integer=True)
     if named:
         axes.set_yticks(np.arange(1, rows + 1), shown, size=style.SMALL)
-    look: dict[str, Any] = {"color": style.ACCENT, "ec": style.ACCENT, "lw": 0.5, "clip_on": False}
+    look: style.Look = {"color": style.ACCENT, "ec": style.ACCENT, "lw": 0.5, "clip_on": False}
     beside, above = axes.get_yaxis_transform(), axes.get_xaxis_transform()
     axes.autoscale(False)
     axes.barh(np.flatnonzero(~kept[0]) + 1, 0.012, 1, 1.006, transform=beside, **look)
     axes.bar(np.flatnonzero(~kept[1]) + 1, 0.05 / box.height, 1, 1.01, transform=above, **look)
     bar = Box(box.right + 0.14, box.y, 0.07, min(box.height, 1.4))
-    page.colorbar(bar, scale, "trials", ticks=MaxNLocator(5, integer=True, min_n_ticks=1))
+    add_colorbar(page.axes(bar), scale, "trials", ticks=MaxNLocator(5, integer=True, min_n_ticks=1))

@@ -1,19 +1,17 @@
 """All the conditions, with marks on those excluded or singled out."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from rsaflow.viz import style
 from rsaflow.viz.axes import bare
-from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.page import MARGIN, Box
+from rsaflow.viz.page import MARGIN, Box, Drawing, Material
 from rsaflow.viz.tags import Tags, tag_text
 from rsaflow.viz.wording import series
 
-STAR: dict[str, Any] = {"marker": "*", "ec": style.INK, "lw": 0.4, "zorder": Tags.zorder + 1}
-LETTER: dict[str, Any] = {"c": "#c00000", "weight": "bold", "va": "top", "zorder": Tags.zorder + 1}
+STAR: style.Look = {"marker": "*", "ec": style.INK, "lw": 0.4, "zorder": Tags.zorder + 1}
+LETTER: style.Look = {"c": "#c00000", "weight": "bold", "va": "top", "zorder": Tags.zorder + 1}
 
 
 def draw(material: Material) -> Drawing:

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from rsaflow.viz import style
-from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.matrix import plot_rdm
-from rsaflow.viz.page import LEFT, Box, Page
-from rsaflow.viz.time_course import plot_time_course
+from rsaflow.viz.axes import add_colorbar
+from rsaflow.viz.page import LEFT, Box, Drawing, Material, Page
+from rsaflow.viz.rdms import plot_rdm
+from rsaflow.viz.scores import plot_time_course
 from rsaflow.viz.wording import number, p_text, series
 
 SNAPSHOTS, SIDE = 7, 0.76
@@ -52,7 +52,7 @@ def _draw_snapshots(page: Page, material: Material) -> None:
         ax.images[0].set_clim(*limits)
         ax.set_xlabel(f"{start:g} to {end:g} ms".replace("-", "−"), size=style.SMALL)
     label = style.wrapped(material.options["distance"], 1.05, style.NORMAL - 1)
-    page.colorbar(Box(LEFT + WIDTH + 0.06, 0.28, 0.055, SIDE), ax.images[0], label)
+    add_colorbar(page.axes(Box(LEFT + WIDTH + 0.06, 0.28, 0.055, SIDE)), ax.images[0], label)
 
 
 def _finding(label: str, peak: pd.Series) -> str:

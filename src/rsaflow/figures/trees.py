@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.page import grid
+from rsaflow.viz.page import Drawing, Material, grid
 from rsaflow.viz.panels import tree_panel
 from rsaflow.viz.wording import series
 

@@ -1,10 +1,9 @@
 """A row of RDM, arrangement and tree for each RDM."""
 
 from rsaflow.viz import style
-from rsaflow.viz.arrangement import CAPTION
-from rsaflow.viz.material import Drawing, Material
-from rsaflow.viz.page import MARGIN, Box
+from rsaflow.viz.page import MARGIN, Box, Drawing, Material
 from rsaflow.viz.panels import arrangement_panels, rdm_panel, tree_panel
+from rsaflow.viz.rdms import ARRANGEMENT_CAPTION
 from rsaflow.viz.wording import number, series
 
 
@@ -36,6 +35,6 @@ def draw(material: Material) -> Drawing:
     caption = (
         f"{series(material.titles)}. Left: the RDM, coloured by "
         "percentile. Middle: metric multidimensional scaling, in which distance stands for "
-        f"dissimilarity.{together} {CAPTION} Right: the average-linkage tree."
+        f"dissimilarity.{together} {ARRANGEMENT_CAPTION} Right: the average-linkage tree."
     )
     return Drawing(page, caption)

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from rsaflow.figures.matrices import draw_matrices
-from rsaflow.viz.material import Drawing, Material
+from rsaflow.viz.page import Drawing, Material
 from rsaflow.viz.wording import series
 
 

@@ -1,6 +1,6 @@
 """What every figure of clusters must say: whether they are stable."""
 
-from rsaflow.viz.material import Material
+from rsaflow.viz.page import Material
 from rsaflow.viz.wording import number, p_text
 
 

@@ -1,11 +1,12 @@
 """What the plots do alike to their axes."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.patches import Patch
@@ -13,7 +14,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from rsaflow.arrays import Floats
-from rsaflow.viz.style import LITERAL, PALE
+from rsaflow.viz.style import LITERAL, NORMAL, PALE, font_size
 
 
 def axes_or_new(ax: Axes | None) -> Axes:
@@ -43,7 +44,7 @@ def padded(*values: ArrayLike, share: float = 0.04) -> tuple[float, float]:
     return float(low - room), float(high + room)
 
 
-def round_ticks(axis: Axis, most: int, integer: bool = False) -> None:
+def round_ticks(axis: Axis, most: int | Literal["auto"] = "auto", integer: bool = False) -> None:
     axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10], integer=integer))
 
 
@@ -62,6 +63,12 @@ def rows_above(ax: Axes, count: int) -> tuple[Floats, float]:
     ax.spines["left"].set_bounds(low, high)
     ax.set_ylim(low, high + step * (count + 0.5))
     return high + step * np.arange(count, 0, -1), step
+
+
+def add_colorbar(cax: Axes, scale: ScalarMappable, label: str, **look: Any) -> None:
+    bar = cax.figure.colorbar(scale, cax, **look)
+    bar.set_label(label, size=font_size(NORMAL - 1), labelpad=2, **LITERAL)
+    cax.spines["outline"].set_visible(False)
 
 
 def add_legend(parent: Axes | Figure, entries: Mapping[str, Any], **look: Any) -> Legend:

@@ -1,22 +1,25 @@
-"""A figure whose axes are laid out in inches from its top left corner."""
+"""A page laid out in inches from its top left corner, and what it is drawn from."""
 
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from string import ascii_lowercase
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.transforms import Affine2D
 from PIL import Image
 
-from rsaflow.io.files import FilePath, replacing
+from rsaflow.io.files import FilePath, replacing, write_text
+from rsaflow.rdm import RDM
 from rsaflow.viz import style
 from rsaflow.viz.axes import add_legend
+from rsaflow.viz.stimuli import Stimuli
 from rsaflow.viz.style import ACCENT, DPI, NORMAL, TITLE, WIDTH
 
 MARGIN, GUTTER = 0.06, 0.14
@@ -125,11 +128,6 @@ class Page:
         at = {"loc": "upper center", "bbox_to_anchor": (x, y), "bbox_transform": self._inches}
         return add_legend(self.figure, entries, **at | look)
 
-    def colorbar(self, box: Box, scale: ScalarMappable, label: str, **look: Any) -> None:
-        bar = self.figure.colorbar(scale, self.axes(box), **look)
-        bar.set_label(label, size=NORMAL - 1, labelpad=2)
-        bar.ax.spines["outline"].set_visible(False)
-
     def save(self, png: FilePath, pdf: FilePath | None) -> None:
         self._canvas.draw()
         # The page is opaque, and `savefig` would spend time on compressing its alpha channel.
@@ -148,3 +146,51 @@ def _legend_rows(labels: list[str], width: float) -> int:
         if sum(style.widest(column, NORMAL) + 0.32 for column in columns) <= width + 0.2:
             return rows
     return len(labels)
+
+
+@dataclass(frozen=True)
+class Material:
+    table: pd.DataFrame  # the table behind the figure, as saved
+    rdms: Mapping[str, RDM]  # in the order shown
+    labels: Mapping[str, str]
+    stimuli: Stimuli
+    simulated: bool
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    def rows(self, **equal: object) -> pd.DataFrame:
+        """The table's rows that have these values."""
+        return self.table[(self.table.reindex(columns=list(equal)) == pd.Series(equal)).all(axis=1)]
+
+    @property
+    def titles(self) -> list[str]:
+        return [self.labels[name] for name in self.rdms]
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return next(iter(self.rdms.values())).ids
+
+    def page(
+        self,
+        height: float,
+        legend: Mapping[str, str] | None = None,
+        width: float = WIDTH,
+        panels: int = 1,
+    ) -> Page:
+        return Page(height, self.simulated, legend, width, panels)
+
+    def category_legend(self) -> dict[str, str]:
+        ids = [name for rdm in self.rdms.values() for name in rdm.ids]
+        return self.stimuli.legend(ids or self.stimuli.conditions.ids)
+
+
+@dataclass(frozen=True)
+class Drawing:
+    page: Page
+    caption: str
+
+    def save(
+        self, png: FilePath, pdf: FilePath | None, caption: FilePath, note: str | None = None
+    ) -> None:
+        self.page.save(png, pdf)
+        parts = ["Simulated data." if self.page.simulated else "", self.caption, note]
+        write_text(caption, " ".join(filter(None, parts)) + "\n")

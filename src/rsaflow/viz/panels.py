@@ -10,16 +10,15 @@ from matplotlib.collections import LineCollection
 
 from rsaflow.arrays import Floats
 from rsaflow.rdm import RDM
-from rsaflow.viz import bars, style
-from rsaflow.viz.arrangement import plot_arrangement
+from rsaflow.viz import style
 from rsaflow.viz.axes import bare, bounds
-from rsaflow.viz.matrix import plot_rdm
 from rsaflow.viz.page import BELOW, Box, Page
 from rsaflow.viz.placement import spread_order
+from rsaflow.viz.rdms import STAGGER, plot_arrangement, plot_rdm, plot_tree
 from rsaflow.viz.rows import mark_room, name_room
+from rsaflow.viz.scores import plot_bars
 from rsaflow.viz.stimuli import Stimuli
 from rsaflow.viz.tags import SpreadTags, picture_side
-from rsaflow.viz.tree import STAGGER, plot_tree
 
 BAR_ROW = 0.27
 THINNED = " Those that would hide others are left out."
@@ -82,10 +81,10 @@ def bar_panel(
     page: Page, box: Box, values: pd.Series, names: list[str], remarks: list[str], **look: Any
 ) -> None:
     """The box holds the names, the remarks and the axis too."""
-    names = [style.wrapped(name, 0.36 * box.width, bars.SIZE) for name in names]
-    left, right = (style.widest(texts, bars.SIZE) + 0.09 for texts in (names, remarks))
+    names = [style.wrapped(name, 0.36 * box.width, style.MEDIUM) for name in names]
+    left, right = (style.widest(texts, style.MEDIUM) + 0.09 for texts in (names, remarks))
     ax = page.axes(box.inset(left, 0.04, right, BELOW))
-    bars.plot_bars(values, names, remarks=remarks, ax=ax, **look)
+    plot_bars(values, names, remarks=remarks, ax=ax, **look)
 
 
 def pair_names(titles: Sequence[str], box: Box) -> list[str]:

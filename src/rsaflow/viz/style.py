@@ -12,7 +12,7 @@ from matplotlib.textpath import text_to_path
 
 WIDTH = 7.1  # 180 mm: two columns of a journal
 DPI = 300
-SMALL, NORMAL, TITLE = 5.5, 7.0, 8.0
+SMALL, MEDIUM, NORMAL, TITLE = 5.5, 6.5, 7.0, 8.0
 RULE = 0.6  # the thickness of ticks and axes
 INK, GREY, PALE = "#222222", "#8c8c8c", "#ececec"
 # Okabe and Ito's colours, then two of Tol's; all are distinct to colour-blind readers.
@@ -21,8 +21,9 @@ PALETTE = (
     *("#332288", "#d4c400", "#882255", "#000000"),
 )
 ACCENT, BLUE, FAINT = PALETTE[0], PALETTE[1], "#c8c8c8"
+Look = dict[str, Any]  # keyword arguments for an artist
 # For users' words: a $ is a $, and a ligature would put a second copy of the font in a PDF.
-LITERAL: dict[str, Any] = {"parse_math": False, "fontfeatures": ["-liga"]}
+LITERAL: Look = {"parse_math": False, "fontfeatures": ["-liga"]}
 
 RC = {
     "font.family": "DejaVu Sans",  # ships with matplotlib, so figures look the same everywhere

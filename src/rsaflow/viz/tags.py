@@ -149,7 +149,8 @@ class SpreadTags(Tags):
         # A picture may have a clear border, so its leader runs on to the centre.
         halves = sizes[shown] / 2 * np.c_[[name not in self.stimuli.files for name in ids]]
         leaders = np.stack([starts, np.clip(starts, centres - halves, centres + halves)], axis=1)
-        return Layout(ids, centres, side, list(leaders) if self.leaders else ())
+        moved = np.ptp(leaders, axis=1).any(axis=1) & self.leaders
+        return Layout(ids, centres, side, list(leaders[moved]))
 
 
 def picture_side(area: float, count: int) -> float:

@@ -1,18 +1,73 @@
-"""Models' scores as bars under the noise ceiling, with their significant differences."""
+"""Plots of scores: as level bars, under the noise ceiling, and over time."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
 
 from rsaflow.study.comparators import COMPARATOR_LABELS, UNCENTRED
 from rsaflow.viz.axes import add_legend, axes_or_new, padded, round_ticks, rows_above
-from rsaflow.viz.style import INK, LITERAL, RULE
+from rsaflow.viz.style import BLUE, GREY, INK, LITERAL, MEDIUM, RULE, font_size, palette
 
 COLOURS = {"above chance": "#4a90bf", "not significant": "#c5dcec", "untested": "#f0d9a8"}
 CEILING = "#dcdcdc"
 OPTIONAL = ["se", "p_corrected", "ceiling_p_corrected", "chance", "comparator"]
+
+
+def plot_bars(
+    values: ArrayLike,
+    names: Sequence[str] = (),
+    *,
+    errors: ArrayLike | None = None,
+    remarks: Sequence[str] = (),
+    colours: Sequence[str] | str = BLUE,
+    label: str = "",
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a level bar for each value, from the top down.
+
+    Parameters
+    ----------
+    values : array of shape (bars,)
+        NaN leaves a row empty.
+    names, remarks : sequences of str, of length bars, optional
+        Written left and right of the axes.
+    errors : array of shape (bars,), optional
+        How far the error bars reach on either side.
+    colours : str, or a sequence of length bars
+    label : str
+        Of the x axis.
+    ax : Axes, optional
+        By default, that of a new figure.
+
+    Returns
+    -------
+    Axes
+        Bar i is at y = i.
+
+    Examples
+    --------
+    >>> ax = plot_bars([0.4, 0.1], ["IT", "V1"], errors=[0.05, 0.04], label="r")
+    """
+    ax, lengths, size = axes_or_new(ax), np.asarray(values, float), font_size(MEDIUM)
+    rows, reach = np.arange(len(lengths)), np.nan_to_num(np.asarray(errors, float))
+    ax.barh(rows, np.nan_to_num(lengths), 0.62, color=colours, lw=0)
+    if errors is not None:
+        ax.errorbar(lengths, rows, xerr=reach, fmt="none", color=INK, lw=0.7)
+    ax.axvline(0, color=INK, lw=RULE)
+    ax.set(xlim=padded(0, lengths - reach, lengths + reach), ylim=(len(rows) - 0.5, -0.5))
+    ax.set_xlabel(label, **LITERAL)
+    round_ticks(ax.xaxis, 4)
+    ax.set_yticks(rows if len(names) else [], names, size=size, **LITERAL)
+    ax.tick_params("y", length=0, pad=4)
+    ax.spines[["left", "top", "right"]].set_visible(False)
+    beside = {"xycoords": ax.get_yaxis_transform(), "textcoords": "offset points", **LITERAL}
+    for row, remark in zip(rows, remarks, strict=bool(len(remarks))):
+        ax.annotate(remark, (1, row), (6, 0), size=size, va="center", **beside)
+    return ax
 
 
 def plot_model_scores(
@@ -114,3 +169,58 @@ def wins(rows: pd.DataFrame, differences: pd.DataFrame, alpha: float) -> dict[in
 def score_legend(rows: pd.DataFrame, ceiling: bool) -> dict[str, str]:
     shown = {verdict: colour for verdict, colour in COLOURS.items() if verdict in set(rows.verdict)}
     return shown | ({"noise ceiling": CEILING} if ceiling else {})
+
+
+def plot_time_course(
+    scores: pd.DataFrame,
+    *,
+    labels: Mapping[str, str] | None = None,
+    legend: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw each model's score against the end of its window.
+
+    Parameters
+    ----------
+    scores : DataFrame
+        A row for each ``model`` and ``end_ms``, with its ``score``, as in
+        ``stats/time_courses.tsv``. Optional: ``chance`` (dotted), ``threshold`` (dashed),
+        ``significant`` (bars above the lines) and ``comparator``.
+    labels : mapping, optional
+        What to call the models.
+    legend : bool
+        Name the models beside the axes.
+    ax : Axes, optional
+        By default, that of a new figure.
+
+    Returns
+    -------
+    Axes
+        x is in milliseconds.
+
+    Examples
+    --------
+    >>> ax = plot_time_course(pd.read_table("stats/time_courses.tsv"))
+    """
+    ax, colours, times = axes_or_new(ax), palette(scores.model), np.unique(scores.end_ms)
+    step = np.diff(times).min() if len(times) > 1 else 1
+    courses = {model: scores[scores.model == model].sort_values("end_ms") for model in colours}
+    ax.axvline(0, color=INK, lw=0.5)
+    for model, rows in courses.items():
+        if "chance" in rows:
+            ax.plot(rows.end_ms, rows.chance, color=GREY, lw=0.5, ls=":")
+        if "threshold" in rows:
+            ax.plot(rows.end_ms, rows.threshold, color=colours[model], lw=0.5, ls="--", alpha=0.7)
+        ax.plot(rows.end_ms, rows.score, color=colours[model], lw=1.2, gid=str(model))
+    comparator: Any = scores.comparator.iloc[0] if "comparator" in scores else ""
+    ax.set_xlim(times[0] - step, times[-1] + step)
+    ax.set_xlabel("end of the window (ms after stimulus onset)")
+    ax.set_ylabel(COMPARATOR_LABELS.get(comparator, "score"))
+    if "significant" in scores:
+        heights, spacing = rows_above(ax, len(courses))
+        for y, (model, rows) in zip(heights, courses.items(), strict=True):
+            starts, colour = rows.end_ms[rows.significant.eq(True)] - step / 2, colours[model]
+            ax.barh(y, step, 0.6 * spacing, starts, color=colour, edgecolor=colour, lw=0.2)
+    if legend:
+        add_legend(ax, {(labels or {}).get(model, model): colours[model] for model in colours})
+    return ax
