@@ -123,6 +123,7 @@ def test_an_rdm_is_coloured_by_percentile_and_marked_by_category(ax):
     assert image.get_clim() == (0, 100)
     assert image.colorbar.ax.get_xlabel() == "dissimilarity (percentile)"
     assert texts(ax.get_yticklabels()) == IDS
+    assert [ax.format_ydata(y) for y in (0.8, 9)] == ["b", ""]
     for marks, along in zip(ax.collections, (1, 0), strict=True):
         assert [run[:, along].tolist() for run in marks.get_segments()] == [[-0.5, 2.5], [2.5, 5.5]]
         assert [to_hex(colour) for colour in marks.get_colors()] == list(PALETTE[:2])

@@ -61,6 +61,7 @@ def rows_above(ax: Axes, count: int) -> tuple[Floats, float]:
     step = 0.04 * (high - low)
     ax.set_yticks([tick for tick in ax.get_yticks() if low <= tick <= high])
     ax.spines["left"].set_bounds(low, high)
+    ax.spines[["top", "right"]].set_visible(False)
     ax.set_ylim(low, high + step * (count + 0.5))
     return high + step * np.arange(count, 0, -1), step
 

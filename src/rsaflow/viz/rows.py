@@ -54,9 +54,12 @@ def name_rows(ax: Axes, stimuli: Stimuli, ids: Sequence[str], stagger: int = 1) 
         return
     size = style.font_size(style.SMALL)
     ax.yaxis.set_major_locator(_LegibleRows(len(ids), size))
-    ax.yaxis.set_major_formatter(
-        lambda row, _: tag_text(stimuli, ids[int(row)], size, WIDEST_LABEL)
-    )
+
+    def label(y: float, _: int | None) -> str:
+        row = round(y)
+        return tag_text(stimuli, ids[row], size, WIDEST_LABEL) if 0 <= row < len(ids) else ""
+
+    ax.yaxis.set_major_formatter(label)
     ax.tick_params("y", length=0, labelsize=size, pad=72 * (mark_room(stimuli) + PAD))
 
 
