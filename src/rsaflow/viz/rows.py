@@ -43,7 +43,8 @@ def mark_categories(ax: Axes, stimuli: Stimuli, ids: Sequence[str], above: bool 
         0 if above else -away, away if above else 0, ax.figure.dpi_scale_trans
     )
     strip = LineCollection(list(runs), colors=colours[edges[:-1]], linewidths=72 * MARK)
-    strip.set(transform=along + shift, capstyle="butt", clip_on=False, in_layout=False, gid="marks")
+    strip.set(transform=along + shift, capstyle="butt", clip_on=False, in_layout=False)
+    strip.set_antialiased(False)  # or else seams show between the colours
     ax.add_collection(strip, autolim=False)
 
 
@@ -55,7 +56,7 @@ def name_rows(ax: Axes, stimuli: Stimuli, ids: Sequence[str], stagger: int = 1) 
     size = style.font_size(style.SMALL)
     ax.yaxis.set_major_locator(_LegibleRows(len(ids), size))
 
-    def label(y: float, _: int | None) -> str:
+    def label(y: float, _: object) -> str:
         row = round(y)
         return tag_text(stimuli, ids[row], size, WIDEST_LABEL) if 0 <= row < len(ids) else ""
 
