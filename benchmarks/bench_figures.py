@@ -16,14 +16,14 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.offsetbox import AnnotationBbox, OffsetImage
 from PIL import Image
+from rsaflow.analysis.layouts import triptych_rows
+from rsaflow.figures import triptychs
 from scipy.cluster.hierarchy import dendrogram, linkage
 from scipy.spatial.distance import squareform
 from scipy.stats import rankdata
 from sklearn.manifold import smacof
 from timing import report, seconds
 
-from rsaflow.analysis.layouts import triptych_rows
-from rsaflow.figures import triptychs
 from rsaflow.geometry.scaling import arrange, stress
 from rsaflow.io.conditions import read_conditions
 from rsaflow.io.results import write_table

@@ -10,6 +10,7 @@ import sys
 from collections import Counter
 
 import numpy as np
+from rsaflow.searchlight.group import group_maps
 from scipy import linalg, ndimage, stats
 from scipy.spatial.distance import pdist
 from threadpoolctl import threadpool_limits
@@ -19,7 +20,6 @@ from rsaflow.analyses.searchlight.scores import searchlight
 from rsaflow.distances import Observations
 from rsaflow.inference.comparators import Scorer
 from rsaflow.io.nifti import Grid
-from rsaflow.searchlight.group import group_maps
 from rsaflow.sources.fmri.design import RunDesign, drift_predictors, event_predictors
 from rsaflow.sources.fmri.glm import SessionModel
 

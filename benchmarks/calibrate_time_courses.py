@@ -8,14 +8,14 @@ from collections import defaultdict
 from itertools import product
 
 import numpy as np
+from rsaflow.inference.time_course import time_course_test
+from rsaflow.sources.spikes.rdms import window_rdms
 from scipy import sparse, stats
 from threadpoolctl import threadpool_limits
 from tqdm import trange
 
 from rsaflow.inference.categories import Categories
-from rsaflow.inference.time_course import time_course_test
 from rsaflow.sources.spikes.population import population_of
-from rsaflow.sources.spikes.rdms import window_rdms
 from rsaflow.sources.spikes.readers.trials import Trials
 from rsaflow.sources.spikes.settings import Spikes
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 from false_positives import ALPHA, CONTROL, DESCRIPTIVE
+from rsaflow.analysis.pair import designs_alike
 from scipy import signal, stats
 
-from rsaflow.analysis.pair import designs_alike
 from rsaflow.inference.bootstrap import bootstrap_subset
 from rsaflow.inference.categories import Categories
 from rsaflow.inference.category_effect import bootstrap_category_effect, category_effect

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from nilearn.glm import compute_contrast
 from nilearn.glm.first_level import compute_regressor, make_first_level_design_matrix, run_glm
+from rsaflow.sources.fmri.patterns import observe
 from scipy.linalg import block_diag
 from scipy.signal import lfilter
 from studies import IDS, SHAPE, save_fmri, save_image, save_table, table
@@ -20,7 +21,6 @@ from rsaflow.sources.fmri.design import boxcar_response, cosine_predictors
 from rsaflow.sources.fmri.folds import fold_notes
 from rsaflow.sources.fmri.glm import SessionModel
 from rsaflow.sources.fmri.glm_settings import Glm
-from rsaflow.sources.fmri.patterns import observe
 from rsaflow.sources.fmri.readers.confounds import MOTION_COLUMNS, read_confounds
 from rsaflow.sources.fmri.readers.events import read_events
 from rsaflow.sources.fmri.readers.runs import read_runs

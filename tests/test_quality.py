@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from rsaflow.analysis.cautions import session_cautions
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 from studies import IDS, SHAPE, run, save_fmri, save_image, save_study, save_table, square, table
 
-from rsaflow.analysis.cautions import session_cautions
 from rsaflow.io.nifti import read_maps
 from rsaflow.simulate import scanner
 from rsaflow.sources.fmri.glm_settings import Glm

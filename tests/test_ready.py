@@ -5,13 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import rsatoolbox
+from rsaflow.patterns import half_rdm, observations_of, pattern_notes, two_sets_matrix, whole_rdm
 from scipy.io import loadmat, savemat
 from scipy.spatial.distance import pdist, squareform
 from studies import AFFINE, IDS, SHAPE, save_image, save_rows, save_table
 
 from rsaflow.errors import InputError
 from rsaflow.io.export import write_rsatoolbox
-from rsaflow.patterns import half_rdm, observations_of, pattern_notes, two_sets_matrix, whole_rdm
 from rsaflow.rdm import RDM
 from rsaflow.sources.patterns import betas
 from rsaflow.sources.patterns.reading import read_patterns

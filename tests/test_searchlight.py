@@ -4,6 +4,8 @@ import nibabel as nib
 import numpy as np
 import pandas as pd
 import pytest
+from rsaflow.searchlight.group import FAVOURED, group_maps
+from rsaflow.workflow.searchlight import outcome
 from scipy import stats
 from scipy.spatial.distance import squareform
 from studies import (
@@ -25,10 +27,8 @@ from rsaflow.distances import Observations, distance_matrix
 from rsaflow.errors import InputError
 from rsaflow.inference.comparators import Scorer
 from rsaflow.io.nifti import Grid
-from rsaflow.searchlight.group import FAVOURED, group_maps
 from rsaflow.study.load import load_study
 from rsaflow.workflow.plan import Plan
-from rsaflow.workflow.searchlight import outcome
 
 OBLIQUE = np.array([[-2, 0.4, 0, 9], [0.3, 2.5, 0, 0], [0, 0.5, 3, -4], [0, 0, 0, 1]])
 KINDS = np.array([0, 0, 0, 1, 1, 1])

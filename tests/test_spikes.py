@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 import rsatoolbox
 from recordings import load, rates
+from rsaflow.sources.spikes.rdms import half_rdm, whole_rdm, without_z_score
 from scipy.io import savemat
 from scipy.spatial.distance import pdist, squareform
 from studies import save_table
 
 from rsaflow.errors import InputError
-from rsaflow.sources.spikes.rdms import half_rdm, whole_rdm, without_z_score
 from rsaflow.sources.spikes.readers.rasters import read_raster
 from rsaflow.sources.spikes.settings import Spikes
 

@@ -55,8 +55,8 @@ def _study_file(study: str) -> Path:
 
 # Each command imports what it alone needs, so that `run` starts quickly.
 def _init(parsed: argparse.Namespace) -> None:
-    from rsaflow.workflow.draft import STUDY, write_draft
     from rsaflow.discover.found import Choices
+    from rsaflow.workflow.draft import STUDY, write_draft
 
     choices = Choices(parsed.task, parsed.space, parsed.condition_column)
     schema = ROOT / "workflow" / "schemas" / "study.schema.json"

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rsaflow.arrays import Bools, Floats
+from rsaflow.arrays import Array, Bools, Floats
 from rsaflow.errors import InputError, listing
 
 # Relative to the largest entry. Allows for matrices computed in single precision.
@@ -115,7 +115,7 @@ def scale_to_unit(patterns: Floats, centre: bool) -> Bools:
     return flat[..., 0]
 
 
-def upper(matrices: Floats) -> Floats:
+def upper(matrices: Array) -> Array:
     """(..., conditions, conditions) as (..., pairs), ordered as `RDM.pairs`."""
     return matrices[..., ~np.tri(matrices.shape[-1], dtype=bool)]
 
@@ -134,7 +134,9 @@ def reordered(matrices: Floats, ids: Sequence[str], wanted: Sequence[str]) -> Fl
         return matrices
     position = {name: index for index, name in enumerate(ids)}
     order = np.array([position.get(name, -1) for name in wanted], dtype=np.intp)
-    return np.where((order[:, None] < 0) | (order < 0), np.nan, matrices[..., order[:, None], order])
+    return np.where(
+        (order[:, None] < 0) | (order < 0), np.nan, matrices[..., order[:, None], order]
+    )
 
 
 def _unique_ids(ids: Iterable[object]) -> tuple[str, ...]:

@@ -45,7 +45,9 @@ def categories_of(conditions: Conditions, column: str, ids: Sequence[str]) -> di
 def load_models(job: Running, names: Iterable[str]) -> dict[str, Model]:
     """Each is one of the job's RDMs, or else a column of the conditions table."""
     return {
-        name: Model.of_stack(job.stack(name)) if name in job.orders.rdms else _column(job.conditions, name)
+        name: Model.of_stack(job.stack(name))
+        if name in job.orders.rdms
+        else _column(job.conditions, name)
         for name in names
     }
 

@@ -24,12 +24,12 @@ def arrangement_rows(
     rows = []
     for (name, rdm), fit, points in zip(rdms.items(), fits, shown, strict=True):
         if points is not shown[0]:
-            shared = [index for index, own in enumerate(rdm.ids) if own in reference]
+            shared = [index for index, key in enumerate(rdm.ids) if key in reference]
             targets = np.array([reference[rdm.ids[index]] for index in shared])
             points = aligned(points, points[shared], targets)
         misfit = stress(rdm, fit)
-        for own, (x, y) in zip(rdm.ids, points.tolist(), strict=True):
-            rows.append({"rdm": name, "id": own, "x": x, "y": y, "stress": misfit})
+        for key, (x, y) in zip(rdm.ids, points.tolist(), strict=True):
+            rows.append({"rdm": name, "id": key, "x": x, "y": y, "stress": misfit})
     return rows
 
 
@@ -39,8 +39,8 @@ def tree_rows(rdms: Mapping[str, RDM]) -> list[Row]:
     for name, rdm in rdms.items():
         leaves, joins = average_linkage(rdm)
         heights = [*joins.tolist(), np.nan]
-        for own, leaf in zip(rdm.ids, np.argsort(leaves).tolist(), strict=True):
-            rows.append({"rdm": name, "id": own, "leaf": leaf + 1, "joins_next": heights[leaf]})
+        for key, leaf in zip(rdm.ids, np.argsort(leaves).tolist(), strict=True):
+            rows.append({"rdm": name, "id": key, "leaf": leaf + 1, "joins_next": heights[leaf]})
     return rows
 
 

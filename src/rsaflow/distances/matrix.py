@@ -48,7 +48,8 @@ def pooled_distances(
     ensembles: Iterable[Observations], distance: DistanceName, noise: NoiseName
 ) -> Floats:
     """Each squared distance is a mean over channels, and noise covaries inside an ensemble only."""
-    total, channels = np.zeros(()), 0
+    total: Floats = np.zeros(())
+    channels = 0
     for ensemble in ensembles:
         with about(ensemble.label):
             data = _complete(ensemble)

@@ -111,7 +111,7 @@ class Observations:
             return None
         rows = np.flatnonzero(turns % 2 == number).tolist()
         return Observations(
-            self.patterns[np.ix_(rows, self.complete)],
+            self.patterns[rows].compress(self.complete, axis=1),
             [self.ids[index] for index in np.unique(self.condition_numbers[rows]).tolist()],
             [self.conditions[row] for row in rows],
             None if self.folds is None else [self.folds[row] for row in rows],

@@ -2,6 +2,9 @@
 
 from enum import StrEnum
 
+# The `basis` of a test that is not withheld.
+INDEPENDENT, ACROSS_HALVES = "independent", "disjoint halves"
+
 
 class Cause(StrEnum):
     """In the order in which the judge looks for them."""

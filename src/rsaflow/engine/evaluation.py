@@ -100,7 +100,9 @@ def scorer(ids: Sequence[str], models: Mapping[str, Model], question: Question) 
     assert question.statistic != "category_effect"
     counted = pairs_to_test(ids, question)
     rows = np.where(counted, [model.rdm.pairs_over(ids) for model in models.values()], np.nan)
-    score = Scorer(rows, question.statistic, [other.rdm.pairs_over(ids) for other in question.given])
+    score = Scorer(
+        rows, question.statistic, [other.rdm.pairs_over(ids) for other in question.given]
+    )
     for name, with_itself in zip(models, np.diag(score(rows)), strict=True):
         if np.isnan(with_itself):
             raise InputError(
@@ -161,7 +163,9 @@ def _permuted(stack: Stack, models: Mapping[str, Model], question: Question) -> 
         for whole, part in ((chance, test.chance), (threshold, test.threshold), (p, test.p)):
             whole[family] = part.reshape(len(joined), -1)
     return {
-        name: replace(finding, p_corrected=p[at], more={"chance": chance[at], "threshold": threshold[at]})
+        name: replace(
+            finding, p_corrected=p[at], more={"chance": chance[at], "threshold": threshold[at]}
+        )
         for at, (name, finding) in enumerate(findings.items())
     }
 

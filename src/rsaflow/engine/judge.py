@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from rsaflow.arrays import Bools, Floats, codes
-from rsaflow.engine.causes import Cause
+from rsaflow.engine.causes import ACROSS_HALVES, INDEPENDENT, Cause
 from rsaflow.engine.question import Model, Question
 from rsaflow.inference.permutation import counted_pairs, permute
 from rsaflow.inference.relabelling import TIE
@@ -32,7 +32,7 @@ class Verdict:
 
     @property
     def basis(self) -> str:
-        return self.withheld or ("disjoint halves" if self.across_halves else "independent")
+        return self.withheld or (ACROSS_HALVES if self.across_halves else INDEPENDENT)
 
     def allow(self, p: float) -> float:
         return np.nan if self.withheld else p
@@ -47,7 +47,7 @@ def strictest(verdicts: Iterable[Verdict]) -> Verdict:
 def pairs_to_test(ids: Sequence[str], question: Question) -> Bools:
     """Any model that keeps twins together would score above chance on the pairs of twins."""
     twins = None if question.keep_twin_pairs else question.twin_groups(ids)
-    return upper(counted_pairs(len(ids), twins)).astype(bool)
+    return upper(counted_pairs(len(ids), twins))
 
 
 def judge(data: Stack, model: Model, question: Question) -> Verdict:

@@ -35,5 +35,7 @@ def aligned(points: Floats, shared: Floats, reference: Floats) -> Floats:
     """Turn or mirror `points` so that `shared`, some of them, lie closest to `reference`."""
     if len(shared) < 2:
         return points
-    turn, _ = orthogonal_procrustes(shared - shared.mean(axis=0), reference - reference.mean(axis=0))
+    turn, _ = orthogonal_procrustes(
+        shared - shared.mean(axis=0), reference - reference.mean(axis=0)
+    )
     return points @ turn

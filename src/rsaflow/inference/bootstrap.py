@@ -91,7 +91,11 @@ def bootstrap_relatedness(a: RDM, b: RDM, draws: int = 10_000, seed: int = 0) ->
 
 
 def bootstrap_subset(
-    matrices: Sequence[tuple[Floats, Floats]], between: Ints | None, draws: int, seed: int, twins: Ints | None = None
+    matrices: Sequence[tuple[Floats, Floats]],
+    between: Ints | None,
+    draws: int,
+    seed: int,
+    twins: Ints | None = None,
 ) -> Bootstrap:
     """The couples' mean r; with codes in `between`, of the pairs across them, and stratified."""
     size = len(matrices[0][0])

@@ -83,7 +83,9 @@ def _by_sums(design: Design, rows: Floats, left: Ints, right: Ints) -> Scoring:
         for start in range(0, values.shape[1], PAIRS_AT_ONCE):
             block = slice(start, start + PAIRS_AT_ONCE)
             chunk = values[:, block]
-            terms = np.vstack([np.ones(chunk.shape[1]), chunk, chunk**2, chunk[left] * chunk[right]])
+            terms = np.vstack(
+                [np.ones(chunk.shape[1]), chunk, chunk**2, chunk[left] * chunk[right]]
+            )
             sums += terms @ design.pair_counts(by_unit, block)
         means, squares, products = np.split(sums[1:] / sums[0], [len(values), 2 * len(values)])
         if design.comparator == "pearson":

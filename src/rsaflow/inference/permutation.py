@@ -110,7 +110,7 @@ def permute(
             return np.column_stack([_correlations(rdm, model, pairs, moves) for rdm in rdms])
         return _by_scorer(rdms, np.where(pairs, model, np.nan), statistic, given, moves)
 
-    values = sum(scores(*couple) for couple in couples) / np.float64(len(couples))
+    values = np.mean([scores(*couple) for couple in couples], axis=0)
     shared = min(
         max(np.count_nonzero(pairs & ~np.isnan(rdm + model)) // 2 for rdm in rdms)
         for rdms, model in couples

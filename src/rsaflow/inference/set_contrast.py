@@ -31,7 +31,8 @@ def set_contrast(
         )
 
     results = [
-        bootstrap(total(*summed), sets.labels, sets.twins, draws, seed) for summed in ((0,), (1,), (0, 1))
+        bootstrap(total(*summed), sets.labels, sets.twins, draws, seed)
+        for summed in ((0,), (1,), (0, 1))
     ]
     # A set's own contrast rests on its own units, however few the other set has.
     sizes = [len(np.unique(sets.groups[sets.labels == label])) for label in (0, 1)]

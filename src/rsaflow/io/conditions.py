@@ -33,7 +33,9 @@ class Conditions:
     def cells(self, column: str, ids: Iterable[str] | None = None) -> dict[str, str]:
         """The same by id, for those that have a value."""
         names = self.ids if ids is None else list(ids)
-        return {n: value for n, value in zip(names, self.values(column, names), strict=True) if value}
+        return {
+            n: value for n, value in zip(names, self.values(column, names), strict=True) if value
+        }
 
     def levels(self, column: str) -> list[str]:
         """The column's categories, in order of appearance."""

@@ -139,7 +139,9 @@ def read_mask(
     if not stored.matches(grid):
         from nibabel.processing import resample_from_to  # imports SciPy, which is slow
 
-        image = nib.Nifti1Image(inside.reshape(stored.shape, order="F").astype(np.uint8), stored.affine)
+        image = nib.Nifti1Image(
+            inside.reshape(stored.shape, order="F").astype(np.uint8), stored.affine
+        )
         moved = resample_from_to(image, (grid.shape, grid.affine), order=0, mode="grid-constant")
         inside = np.asarray(moved.dataobj).ravel(order="F") > 0
     if not inside.any():

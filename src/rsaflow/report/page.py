@@ -3,12 +3,10 @@
 import base64
 import io
 import platform
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
 import jinja2
 from PIL import Image
@@ -19,7 +17,7 @@ from rsaflow.io.results import read_rows
 from rsaflow.report.numbers import cell_text
 from rsaflow.report.references import Bibliography
 from rsaflow.study.comparators import COMPARATOR_LABELS
-from rsaflow.figures.wording import series
+from rsaflow.viz.wording import series
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.schema import study_model
 from rsaflow.workflow.settings import Report
@@ -93,7 +91,9 @@ def write_report(job: Running, settings: Report) -> None:
         **pictures,
         conditions=len(job.conditions.ids),
         averaged=settings.averaged,
-        methods=[environment.from_string(text).render(facts=facts) for text, facts in settings.methods],
+        methods=[
+            environment.from_string(text).render(facts=facts) for text, facts in settings.methods
+        ],
         references=bibliography,
         claims=[row for file in job.input.get("claims", ()) for row in read_rows(file)],
         cautions=rows("cautions") if "cautions" in files else None,

@@ -19,9 +19,7 @@ def member_files(plan: Plan, spec: FileSource, written: str) -> dict[Member, str
         if values and f"{{{name}}}" not in template:
             raise InputError(f"{plan.file}: `{name}s` needs {{{name}}} in the path {written}.")
     if all(values or f"{{{name}}}" not in template for name, values in wanted.items()):
-        members = [
-            Member(*both) for both in product(spec.subjects or [""], spec.sessions or [""])
-        ]
+        members = [Member(*both) for both in product(spec.subjects or [""], spec.sessions or [""])]
     else:
         members = [
             member
@@ -39,4 +37,3 @@ def member_files(plan: Plan, spec: FileSource, written: str) -> dict[Member, str
             if lacking := set(values) - {getattr(member, name) for member in members}:
                 raise InputError(f"{template}: there is no file for {name} '{min(lacking)}'.")
     return {member: member.fill(template) for member in members}
-

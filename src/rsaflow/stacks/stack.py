@@ -87,7 +87,9 @@ class Stack:
             ids=ids,
             pairs=upper(reordered(square(self.pairs), self.ids, ids)),
             halves=[half.over(ids) for half in self.halves],
-            two_sets={name: reordered(cells, self.ids, ids) for name, cells in self.two_sets.items()},
+            two_sets={
+                name: reordered(cells, self.ids, ids) for name, cells in self.two_sets.items()
+            },
         )
 
     def by_subject(self, values: Floats | None = None) -> Floats:

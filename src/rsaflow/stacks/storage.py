@@ -40,9 +40,11 @@ def write_stack(
                     pairs = _array(file, f"{name}/pairs", (*shape, layer.pairs.shape[-1]))
                     pairs[cell] = layer.pairs[row, column]
                     keys = file.require_dataset(f"{name}/provenance", shape, "S32")
-                    keys[cell] = saved(layer.provenance[row, column])
+                    keys[cell] = saved(layer.provenance.item(row, column))
                 if (across := piece.two_sets.get(piece.places[column])) is not None:
-                    _array(file, f"two_sets/{cell[1]}", (shape[0], size, size))[cell[0]] = across[row]
+                    _array(file, f"two_sets/{cell[1]}", (shape[0], size, size))[cell[0]] = across[
+                        row
+                    ]
 
 
 def read_stack(path: FilePath, place: str | None = None, member: Member = EVERYONE) -> Stack:
@@ -62,7 +64,9 @@ class _Reader:
     def __init__(self, file: h5py.File) -> None:
         self.ids, people, self.places, self.axis = json.loads(file["labels"][()])
         self.file, self.members = file, [Member(*person) for person in people]
-        self.loaded = np.frompyfunc(cache(lambda key: _load_provenance(file["provenance"][key])), 1, 1)
+        self.loaded = np.frompyfunc(
+            cache(lambda key: _load_provenance(file["provenance"][key])), 1, 1
+        )
 
     def read(self, place: str | None, member: Member) -> Stack:
         rows = [row for row, other in enumerate(self.members) if member.holds(other)]

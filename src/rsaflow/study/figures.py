@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from rsaflow.study.base import Distinct, Key, Section, Text, Texts
+from rsaflow.study.base import Key, Section, Text, Texts
 
 
 class FigureSpec(Section):

@@ -4,15 +4,13 @@ import re
 from typing import Annotated, Literal, Self
 
 from pydantic import (
-    BeforeValidator,
     Field,
     NonNegativeInt,
-    PositiveFloat,
     field_validator,
     model_validator,
 )
 
-from rsaflow.study.base import Distinct, Key, OneOrMore, Section, Text, Texts
+from rsaflow.study.base import Distinct, Section, Text, Texts
 from rsaflow.study.claims import Claim
 from rsaflow.study.figures import Figures
 

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from string import ascii_lowercase
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.transforms import Affine2D
 from PIL import Image
+from typing_extensions import TypeVar
 
 from rsaflow.io.files import FilePath, replacing, write_text
 from rsaflow.rdm import RDM
@@ -27,6 +28,8 @@ HEADING = 0.24  # room for a title
 LEFT, BELOW = 0.55, 0.42  # room for ticks and an axis label
 STAMP_HEIGHT, LEGEND_ROW = 0.16, 0.15
 MOST_IN_LEGEND = 30
+
+Options = TypeVar("Options", default=Any)  # a figure's own settings
 
 
 class Box(NamedTuple):
@@ -149,13 +152,15 @@ def _legend_rows(labels: list[str], width: float) -> int:
 
 
 @dataclass(frozen=True)
-class Material:
+class Material(Generic[Options]):
     table: pd.DataFrame  # the table behind the figure, as saved
     rdms: Mapping[str, RDM]  # in the order shown
     labels: Mapping[str, str]
     stimuli: Stimuli
     simulated: bool
-    options: Mapping[str, Any] = field(default_factory=dict)
+    options: Options
+    alpha: float = 0.05
+    scaling: str = "percentiles"
 
     def rows(self, **equal: object) -> pd.DataFrame:
         """The table's rows that have these values."""

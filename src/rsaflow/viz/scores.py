@@ -150,7 +150,7 @@ def plot_model_scores(
 def ranked(scores: pd.DataFrame, alpha: float) -> pd.DataFrame:
     """The highest first, with every optional column, and with the `verdict` on each."""
     rows = scores.reindex(columns=scores.columns.union(OPTIONAL))
-    tested = rows.basis == "independent" if "basis" in rows else rows.p_corrected.notna()
+    tested = rows.withheld.isna() if "withheld" in rows else rows.p_corrected.notna()
     outcome = np.where(rows.p_corrected <= alpha, "above chance", "not significant")
     rows["verdict"] = np.where(tested, outcome, "untested")
     return rows.sort_values("score", ascending=False, kind="stable")

@@ -78,7 +78,11 @@ def _images(plan: Plan) -> Iterator[str]:
 def _names(plan: Plan) -> None:
     problems = Problems()
     named = [
-        *((name, "labels") for name in plan.study.labels if name not in (*plan.families, *plan.columns)),
+        *(
+            (name, "labels")
+            for name in plan.study.labels
+            if name not in (*plan.families, *plan.columns)
+        ),
         *((name, "compare") for pair in plan.study.compare for name in pair),
         *(
             (name, f"figures.draw.{key}")

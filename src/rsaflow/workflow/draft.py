@@ -38,7 +38,9 @@ def write_draft(folders: Sequence[Path], choices: Choices, schema: Path) -> list
         said.append(f"Found the conditions table {existing}.")
     else:
         images = find_images(folders)
-        ids = list(dict.fromkeys(name for source in found for name in source.ids)) or image_ids(images)
+        ids = list(dict.fromkeys(name for source in found for name in source.ids)) or image_ids(
+            images
+        )
         named = {name: file for source in found for name, file in source.stimuli.items()}
         tables[CONDITIONS] = rows = condition_rows(ids, images, named)
         count, pictured = len(rows), sum(bool(row.get("image")) for row in rows)
@@ -75,7 +77,9 @@ def _study_lines(
     yield f"conditions: {quoted(conditions)}\n"
     for section in dict.fromkeys(source.section for source in found):
         yield f"{section}:"
-        yield from (f"  {line}" for source in found if source.section == section for line in source.lines)
+        yield from (
+            f"  {line}" for source in found if source.section == section for line in source.lines
+        )
         yield ""
     if not (found or pictured):
         examples = (line for part in source_parts() for line in part.example.splitlines())

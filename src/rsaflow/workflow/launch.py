@@ -31,6 +31,7 @@ def plan_study(config_settings: Any) -> Schedule:
     except InputError as error:
         _stop(str(error))
 
+
 def lock_results(plan: Plan) -> None:
     """Keep a second run out of the results. Unlike Snakemake's lock, this ends with the process."""
     folder = Path(plan.folder)

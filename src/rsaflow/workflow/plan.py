@@ -124,7 +124,9 @@ class Plan:
 
     def rdm(self, name: str, where: str) -> NamedRdm:
         if name not in self.rdms:
-            known = (key for key, rdm in self.rdms.items() if not rdm.member.label or "_sub-" in name)
+            known = (
+                key for key, rdm in self.rdms.items() if not rdm.member.label or "_sub-" in name
+            )
             hint = suggestion(name, known)
             raise InputError(f"{self.file}: {where}: there is no RDM '{name}'. {hint}")
         return self.rdms[name]

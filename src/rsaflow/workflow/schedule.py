@@ -46,7 +46,9 @@ class Schedule:
     @cached_property
     def files(self) -> list[str]:
         """Every input that the study names, but for the images."""
-        read = (file for task in self._all_tasks for job in task.jobs.values() for file in job.files)
+        read = (
+            file for task in self._all_tasks for job in task.jobs.values() for file in job.files
+        )
         more = (f for part in self.plan.parts for files in part.inputs().values() for f in files)
         return list(dict.fromkeys([self.plan.conditions_file, *more, *read]))
 
@@ -107,7 +109,9 @@ class Schedule:
 
     def figure_targets(self) -> dict[str, list[str]]:
         """Each figure by its name, and by its number if it starts with one: F1 for F1_rdms."""
-        named = {name: [self.figure_file(name, end) for end in FIGURE_FILES] for name in self.figures}
+        named = {
+            name: [self.figure_file(name, end) for end in FIGURE_FILES] for name in self.figures
+        }
         for name in self.plan.figures:
             if (number := re.match(r"([A-Z]\d+)_", name)) and number[1] not in self.plan.figures:
                 named[number[1]] = named.get(number[1], []) + named[name]
@@ -118,7 +122,9 @@ class Schedule:
         name = self.study.dataset
         module = "rsaflow.simulate.demo" if name == "demo" else f"rsaflow.datasets.{name}"
         settings = Dataset(module=module, folder=self.plan.imported)
-        return _single("import_dataset", Job(f"{BOOKKEEPING}:import_dataset", settings, modules=[module]))
+        return _single(
+            "import_dataset", Job(f"{BOOKKEEPING}:import_dataset", settings, modules=[module])
+        )
 
     @cached_property
     def hash_inputs(self) -> Task:
@@ -165,7 +171,11 @@ class Schedule:
     def write_report(self) -> Task:
         folder, triptychs = self.plan.folder, self.study.figures.triptychs != "none"
         shown = [
-            Shown(title=name.replace("_", " "), name=name, section="quality" if f.quality else "figures")
+            Shown(
+                title=name.replace("_", " "),
+                name=name,
+                section="quality" if f.quality else "figures",
+            )
             for name, f in self.figures.items()
         ] + [
             Shown(title=self.plan.label(name), name=f"triptych_{name}", section="triptychs")
@@ -182,7 +192,13 @@ class Schedule:
             averaged=any(len(source.members) > 1 for source in self.plan.sources.values()),
         )
         pictures = [f"{folder}/figures/{s.name}.{end}" for s in shown for end in ("png", "txt")]
-        job = Job("rsaflow.report.page:write_report", settings, results=pictures, columns=["twin"], modules=MODULES)
+        job = Job(
+            "rsaflow.report.page:write_report",
+            settings,
+            results=pictures,
+            columns=["twin"],
+            modules=MODULES,
+        )
         return _single("write_report", job, resources.drawing)
 
     def _drawings(self, figures: Mapping[str, Figure]) -> Iterator[tuple[str, Job]]:
@@ -199,14 +215,20 @@ class Schedule:
                 alpha=inference.alpha,
                 scaling=inference.scaling,
             )
-            yield name, Job(
-                "rsaflow.workflow.drawing:draw_figure",
-                settings,
-                rdms=figure.rdms,
-                results=[*(f for files in figure.tables.values() for f in files), *figure.results],
-                columns=["label", *filter(None, [plan.colour_by]), *figure.columns],
-                images=bool(figure.rdms),
-                modules=[figure.page],
+            yield (
+                name,
+                Job(
+                    "rsaflow.workflow.drawing:draw_figure",
+                    settings,
+                    rdms=figure.rdms,
+                    results=[
+                        *(f for files in figure.tables.values() for f in files),
+                        *figure.results,
+                    ],
+                    columns=["label", *filter(None, [plan.colour_by]), *figure.columns],
+                    images=bool(figure.rdms),
+                    modules=[figure.page],
+                ),
             )
 
 

@@ -29,7 +29,10 @@ def all_parts() -> list[type[Part]]:
 def study_model() -> type[Study]:
     kinds = reduce(operator.or_, (kind for part in all_parts() for kind in part.figure_kinds))
     spec: Any = Annotated[kinds, Field(discriminator="kind")]
-    draw = dict[Key, spec] | None, Field(None, description=Figures.model_fields["draw"].description)
+    draw: Any = (
+        dict[Key, spec] | None,
+        Field(None, description=Figures.model_fields["draw"].description),
+    )
     figures = create_model("Figures", __base__=Figures, draw=draw)
     fields: dict[str, Any] = {
         name: (field.annotation, field)

@@ -110,5 +110,3 @@ class Toolbox(Settings):
     study: str
     files: list[ToolboxFile]
     categories: list[str]
-
-

@@ -20,14 +20,14 @@ class Stacking:
         self.means = [level for level in source.levels if level not in set(source.members)]
         jobs = {key: replace(job, piece=self._piece(key)) for key, job in source.jobs.items()}
         key = {"": source.key, "members": "{session}", "places": "{place}"}[source.split]
-        self.measure = Task(measure_task(source.key), jobs, (*NOTES, *source.tables), source.needs, key)
+        self.measure = Task(
+            measure_task(source.key), jobs, (*NOTES, *source.tables), source.needs, key
+        )
         self.piece = self.stack.removesuffix(".h5") + f"/{key}.h5" if source.split else self.stack
         whole = piece_of(source, source.members, list(source.places), self.means)
         join = Job(f"{STEPS}:join_stack", piece=whole)
         self.join = Task(f"join_{source.key}", {source.key: join}, (), reading, source.key)
-        halves = {
-            place: Job(f"{STEPS}:export_halves", rdms=[place]) for place in source.places
-        }
+        halves = {place: Job(f"{STEPS}:export_halves", rdms=[place]) for place in source.places}
         self.halves = Task(f"export_halves_{source.key}", halves, (), reading, "{place}")
         self.halves_done = f"{plan.folder}/work/{self.halves.name}/{{place}}.done"
 
@@ -39,7 +39,11 @@ class Stacking:
     def measured_tables(self) -> list[str]:
         source = self.source
         if source.split == "members":
-            return [file for place in source.places for file in self._tables(f"{place}_{{session}}", place)]
+            return [
+                file
+                for place in source.places
+                for file in self._tables(f"{place}_{{session}}", place)
+            ]
         if source.split == "places":
             return [export_files(self.plan.folder, m.name("{place}"))[0] for m in source.members]
         return self._tables_of(source.levels)

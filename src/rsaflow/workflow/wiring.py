@@ -52,9 +52,7 @@ class Wiring:
     def tables(self, task: Task) -> dict[str, str]:
         return {table: self.plan.piece(task.name, task.key, table) for table in task.tables}
 
-    def beside(
-        self, stage: str, task: Task, output: str, patterns: Sequence[str]
-    ) -> list[str]:
+    def beside(self, stage: str, task: Task, output: str, patterns: Sequence[str]) -> list[str]:
         """Those to declare of the many files that each job writes before its `output`.
 
         Snakemake spends time and disk on every output, and a study has files for each subject and

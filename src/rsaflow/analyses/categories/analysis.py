@@ -37,8 +37,12 @@ class CategoryTests(Part):
     def tasks(self) -> Iterator[Task]:
         plan, pairs = self.plan, self.plan.part(Relatedness).pairs
 
-        def job(function: str, rdms: Sequence[str], columns: list[str], sets: Sequence[str] = ()) -> Job:
-            settings = Testing(columns=columns, resampling=Resampling.of(self.study), sets=list(sets))
+        def job(
+            function: str, rdms: Sequence[str], columns: list[str], sets: Sequence[str] = ()
+        ) -> Job:
+            settings = Testing(
+                columns=columns, resampling=Resampling.of(self.study), sets=list(sets)
+            )
             return Job(f"{STEPS}:{function}", settings, rdms=rdms, columns=["twin", *columns])
 
         # A source's group RDMs are tested, and any other that a figure or a comparison names.
@@ -49,7 +53,9 @@ class CategoryTests(Part):
                 listed.append(name)
         if columns := plan.categories:
             jobs = {key: job("test_categories", names, columns) for key, names in tested.items()}
-            yield Task("test_categories", jobs, ["category_effects", "discriminants", "projections"])
+            yield Task(
+                "test_categories", jobs, ["category_effects", "discriminants", "projections"]
+            )
             jobs = {key: job("compare_categories", pair, columns) for key, pair in pairs.items()}
             yield Task("compare_categories", jobs, ["category_differences"])
         jobs = {
@@ -68,19 +74,28 @@ class CategoryTests(Part):
             yield f"category_effect_{name}", effect
             if plan.conditions and len(plan.conditions.levels(column)) == 2:
                 rdms = list(compare[0]) if compare else groups[:1]
-                yield f"discriminant_{name}", CategoryFigure(kind="discriminant", rdms=rdms, category=column)
+                yield (
+                    f"discriminant_{name}",
+                    CategoryFigure(kind="discriminant", rdms=rdms, category=column),
+                )
 
     def figure(self, name: str, spec: FigureSpec) -> Figure:
         plan = self.plan
-        sources = dict.fromkeys(plan.rdms[rdm].source.key for rdm in spec.rdms)
-        among = [key for key, pair in plan.part(Relatedness).pairs.items() if {*pair} <= {*spec.rdms}]
+        sources = list(dict.fromkeys(plan.rdms[rdm].source.key for rdm in spec.rdms))
+        among = [
+            key for key, pair in plan.part(Relatedness).pairs.items() if {*pair} <= {*spec.rdms}
+        ]
         shown = {
             "category_effect": [
                 ("test_categories", sources, "category_effects"),
                 ("compare_categories", among, "category_differences"),
             ],
-            "discriminant": [("test_categories", sources, t) for t in ("discriminants", "projections")],
+            "discriminant": [
+                ("test_categories", sources, t) for t in ("discriminants", "projections")
+            ],
             "set_contrast": [("contrast_sets", [name], "set_contrasts")],
         }[spec.kind]
-        tables = {table: [plan.piece(task, key, table) for key in keys] for task, keys, table in shown}
+        tables = {
+            table: [plan.piece(task, key, table) for key in keys] for task, keys, table in shown
+        }
         return replace(super().figure(name, spec), tables=tables)

@@ -19,5 +19,3 @@ def set_members(
                 f"both RDMs, and a set needs 2. {hint}"
             )
     return {name: level for level in sets for name in ids if values[name] == level}
-
-

@@ -1,24 +1,23 @@
 """The jobs that test categories in one RDM, and compare them between two."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NotRequired, TypedDict
+from typing import TypedDict
 
 import numpy as np
 from tqdm import tqdm
 
 from rsaflow.analyses.asking import Spread, categories_of, question, spread
-from rsaflow.analyses.categories.settings import Testing
 from rsaflow.analyses.categories.sets import set_members
+from rsaflow.analyses.categories.settings import Testing
 from rsaflow.arrays import Floats
 from rsaflow.engine.evaluation import evaluate
 from rsaflow.engine.judge import Verdict, judge, strictest
 from rsaflow.engine.question import Model, Question
-from rsaflow.errors import InputError, about, suggestion
+from rsaflow.errors import about
 from rsaflow.inference.category_effect import bootstrap_category_effect, category_means
 from rsaflow.inference.discriminant import discriminant
 from rsaflow.inference.scalings import SCALINGS, scaled_difference
 from rsaflow.inference.set_contrast import set_contrast
-from rsaflow.io.conditions import Conditions
 from rsaflow.io.results import Row
 from rsaflow.rdm import RDM, in_common, reordered
 from rsaflow.stacks.stack import Stack
@@ -41,12 +40,15 @@ class Difference(Spread):
     b: str
     category: str
     scaling: str
-    set: NotRequired[str]
-    contrast: NotRequired[str]
     difference: float
     p: float
-    p_percentile: NotRequired[float]
     withheld: str | None
+
+
+class Contrast(Difference):
+    set: str
+    contrast: str
+    p_percentile: float
 
 
 class Projected(TypedDict):
@@ -78,7 +80,9 @@ def test_categories(job: Running, settings: Testing) -> None:
 def category_effect(stack: Stack, categories: Mapping[str, str], asked: Question) -> Effect:
     (found,) = evaluate(stack, {"": Model.of_categories(categories)}, asked).values()
     ids = list(categories)
-    between, within = category_means(stack.rdm().select(ids).matrix, asked.categories(categories, ids))
+    between, within = category_means(
+        stack.rdm().select(ids).matrix, asked.categories(categories, ids)
+    )
     return Effect(
         between=between,
         within=within,
@@ -96,14 +100,23 @@ def _discriminant(
     stack: Stack, named: Mapping[str, str], asked: Question
 ) -> tuple[Row, Iterator[Projected]]:
     ids, (first, second) = list(named), dict.fromkeys(named.values())
-    categories, verdict = asked.categories(named, ids), judge(stack, Model.of_categories(named), asked)
-    result = discriminant(stack.rdm().select(ids).matrix, categories, asked.permutations, asked.seed)
+    categories, verdict = (
+        asked.categories(named, ids),
+        judge(stack, Model.of_categories(named), asked),
+    )
+    result = discriminant(
+        stack.rdm().select(ids).matrix, categories, asked.permutations, asked.seed
+    )
     test: Row = {"first": first, "second": second, "t": result.t, "p": verdict.allow(result.p)}
     for label, which in enumerate(("first", "second")):
-        places, groups = (of[categories.labels == label] for of in (result.projections, categories.groups))
+        places, groups = (
+            of[categories.labels == label] for of in (result.projections, categories.groups)
+        )
         means = [places[groups == group].mean() for group in np.unique(groups)]
         test[f"mean_{which}"] = places.mean()
-        test[f"se_{which}"] = np.std(means, ddof=1) / np.sqrt(len(means)) if len(means) > 1 else None
+        test[f"se_{which}"] = (
+            np.std(means, ddof=1) / np.sqrt(len(means)) if len(means) > 1 else None
+        )
     test |= {"relabellings": result.relabellings, "exact": result.exact}
     test |= {"permuted": categories.permuted, "withheld": verdict.withheld}
     placed = zip(ids, result.projections, strict=True)
@@ -124,7 +137,16 @@ def compare_categories(job: Running, settings: Testing) -> None:
             draws = bootstrap_category_effect(matrix, categories, asked.bootstraps, asked.seed)
             p = verdict.allow(2 * min(draws.p, 1 - draws.p))
             rows.append(
-                Difference(a=a, b=b, category=column, scaling=scaling, difference=draws.estimate, p=p, **spread(draws), withheld=verdict.withheld)
+                Difference(
+                    a=a,
+                    b=b,
+                    category=column,
+                    scaling=scaling,
+                    difference=draws.estimate,
+                    p=p,
+                    **spread(draws),
+                    withheld=verdict.withheld,
+                )
             )
     job.write_rows("category_differences", rows)
 
@@ -135,7 +157,7 @@ def contrast_sets(job: Running, settings: Testing) -> None:
     members = set_members(job.conditions, column, settings.sets, pair.ids)
     sets, verdict = asked.categories(members, list(members)), pair.verdict(members, asked)
     rows = (
-        Difference(
+        Contrast(
             a=a,
             b=b,
             category=column,
@@ -152,7 +174,9 @@ def contrast_sets(job: Running, settings: Testing) -> None:
         for name, formula, draws in zip(
             (*settings.sets, "both"),
             ("a - b", "b - a", "sum of the two"),
-            set_contrast(pair.difference(scaling, list(members)), sets, asked.bootstraps, asked.seed),
+            set_contrast(
+                pair.difference(scaling, list(members)), sets, asked.bootstraps, asked.seed
+            ),
             strict=True,
         )
     )

@@ -30,8 +30,12 @@ class Clusters(Part):
     keys: Keys
     tables: ClassVar = {
         "cluster_regions": Table("D-MST regions that pass the screen, or else the nearest miss"),
-        "cluster_scores": Table("Categories in the consensus forests, with Holm's correction", ["rdm"]),
-        **dict.fromkeys(["cluster_settings", "cluster_links", "clusters", "cluster_sets"], Table("", ["rdm"])),
+        "cluster_scores": Table(
+            "Categories in the consensus forests, with Holm's correction", ["rdm"]
+        ),
+        **dict.fromkeys(
+            ["cluster_settings", "cluster_links", "clusters", "cluster_sets"], Table("", ["rdm"])
+        ),
     }
     figure_kinds = (ClusterFigure,)
 
@@ -40,24 +44,35 @@ class Clusters(Part):
         steps = spec.model_dump(include={"runs", "coarseness", "surrogates"})
         sweeps = {
             f"{rdm}/dmax-{depth}": Job(
-                f"{STEPS}.sweeping:sweep_depth", Sweeping(d_max=depth, seed=seed, **steps), rdms=[rdm], columns=["twin"]
+                f"{STEPS}.sweeping:sweep_depth",
+                Sweeping(d_max=depth, seed=seed, **steps),
+                rdms=[rdm],
+                columns=["twin"],
             )
             for rdm, depth in product(spec.rdms, spec.depths)
         }
         yield Task("sweep_depth", sweeps, (), sweeping, "{rdm}/dmax-{depth}")
         models = self.plan.part(ImageModels)
-        described = {"all": replace(models.job("hmax"), function=f"{STEPS}.describing:describe_images")}
+        described = {
+            "all": replace(models.job("hmax"), function=f"{STEPS}.describing:describe_images")
+        }
         yield Task("describe_images", described if spec.rdms else {}, (), models.needs, "all")
         finding = Finding(categories=columns, draws=spec.draws, seed=seed)
         job = Job(f"{STEPS}.tables:find_clusters", finding, columns=["twin", *columns])
-        yield Task("find_clusters", {rdm: replace(job, rdms=[rdm]) for rdm in spec.rdms}, [*self.tables], key="{rdm}")
+        yield Task(
+            "find_clusters",
+            {rdm: replace(job, rdms=[rdm]) for rdm in spec.rdms},
+            [*self.tables],
+            key="{rdm}",
+        )
 
     def problems(self) -> Iterator[str]:
         for name in (clustered := self.keys.clustering.rdms):
             self.plan.rdm(name, "clustering.rdms")
         for key, spec in self.plan.figures.items():
             if spec.kind in SHOWN and spec.rdms[0] not in clustered:
-                yield f"{self.plan.file}: figures.draw.{key}: add '{spec.rdms[0]}' to `clustering.rdms`."
+                where = f"{self.plan.file}: figures.draw.{key}"
+                yield f"{where}: add '{spec.rdms[0]}' to `clustering.rdms`."
 
     def default_figures(self) -> Iterator[tuple[str, FigureSpec]]:
         for name, kind in product(self.keys.clustering.rdms, SHOWN):

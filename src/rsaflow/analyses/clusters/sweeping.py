@@ -12,6 +12,11 @@ def sweep_depth(job: Running, settings: Sweeping) -> None:
     (name,), depth, seed = job.orders.rdms, settings.d_max, settings.seed
     rdm = job.stack(name).rdm()
     with about(f"clustering '{name}'"):
-        save_arrays(job.output.sweep, vars(sweep(rdm, depth, settings.runs, settings.coarseness, seed)))
+        save_arrays(
+            job.output.sweep, vars(sweep(rdm, depth, settings.runs, settings.coarseness, seed))
+        )
         twins = question(job).twin_groups(rdm.ids)
-        save_arrays(job.output.surrogates, vars(sweep_surrogates(rdm, depth, twins, settings.surrogates, seed)))
+        save_arrays(
+            job.output.surrogates,
+            vars(sweep_surrogates(rdm, depth, twins, settings.surrogates, seed)),
+        )

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from rsaflow.analyses.asking import categories_of, question
+from rsaflow.analyses.asking import question
 from rsaflow.analyses.clusters.settings import Finding
 from rsaflow.arrays import Array, Bools, Ints, codes
 from rsaflow.clustering.categories import category_tests
@@ -28,15 +28,22 @@ Hypotheses = dict[str, dict[str, Bools]]
 def find_clusters(job: Running, settings: Finding) -> None:
     (name,), seed = job.orders.rdms, settings.seed
     stack = job.stack(name)
-    rdm, found = stack.rdm(), stability(
-        [Sweep(**np.load(file)) for file in job.input.sweeps],
-        [Surrogates(**np.load(file)) for file in job.input.surrogates],
+    rdm, found = (
+        stack.rdm(),
+        stability(
+            [Sweep(**np.load(file)) for file in job.input.sweeps],
+            [Surrogates(**np.load(file)) for file in job.input.surrogates],
+        ),
     )
     if not found.chosen.stable:
         print(f"Note: '{name}' has no stable clusters. Its results are the nearest miss.")
     forest = consensus(rdm, found.parents)
-    tested = hypotheses(rdm.ids, job.conditions, settings.categories, np.load(job.input.images), seed)
-    scores, sets = score_rows(stack, forest, tested, question(job, permutations=settings.draws, seed=seed))
+    tested = hypotheses(
+        rdm.ids, job.conditions, settings.categories, np.load(job.input.images), seed
+    )
+    scores, sets = score_rows(
+        stack, forest, tested, question(job, permutations=settings.draws, seed=seed)
+    )
     of_forest = {
         "cluster_links": link_rows(rdm, forest),
         "clusters": partition_rows(rdm, forest, seed),
@@ -46,7 +53,10 @@ def find_clusters(job: Running, settings: Finding) -> None:
         "cluster_settings": [vars(setting) for setting in found.settings],
         "cluster_regions": [r.row() | {"chosen": r is found.chosen} for r in found.regions],
         "cluster_sets": sets,
-        **{t: [row | {"stable": found.chosen.stable} for row in rows] for t, rows in of_forest.items()},
+        **{
+            t: [row | {"stable": found.chosen.stable} for row in rows]
+            for t, rows in of_forest.items()
+        },
     }
     for table, rows in tables.items():
         job.write_rows(table, ({"rdm": name, **row} for row in rows))
@@ -135,12 +145,16 @@ def score_rows(
         return [], []
     numbered = {str(index): members for index, (_, _, members) in enumerate(listed)}
     ids = stack.conditions
-    results = category_tests(forest.links, numbered, asked.twin_groups(ids), asked.permutations, asked.seed)
+    results = category_tests(
+        forest.links, numbered, asked.twin_groups(ids), asked.permutations, asked.seed
+    )
     scores, memberships = [], []
     for (kind, name, members), result in zip(listed, results, strict=True):
         key = {"hypothesis": kind, "set": name}
         values = {column: value for column, value in vars(result).items() if column != "name"}
-        verdict = judge(stack, Model.of_categories(dict(zip(ids, map(str, members), strict=True))), asked)
+        verdict = judge(
+            stack, Model.of_categories(dict(zip(ids, map(str, members), strict=True))), asked
+        )
         values |= {column: verdict.allow(values[column]) for column in ("p", "p_holm")}
         scores.append(key | values | {"cluster": result.cluster + 1, "withheld": verdict.withheld})
         memberships += [key | {"id": ids[index]} for index in np.flatnonzero(members).tolist()]

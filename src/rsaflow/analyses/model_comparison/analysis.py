@@ -26,7 +26,9 @@ class ModelComparisons(Part):
     }
 
     def tasks(self) -> Iterator[Task]:
-        yield Task(TASK, {name: self._job(name) for name in self.keys.model_comparisons}, [*self.tables])
+        yield Task(
+            TASK, {name: self._job(name) for name in self.keys.model_comparisons}, [*self.tables]
+        )
 
     def figures(self) -> Mapping[str, Figure]:
         return {
@@ -53,7 +55,10 @@ class ModelComparisons(Part):
         return len({member.subject for member in rdm.members})
 
     def _job(self, name: str) -> Job:
-        spec, where = self.keys.model_comparisons[name], f"{self.plan.file}: model_comparisons.{name}"
+        spec, where = (
+            self.keys.model_comparisons[name],
+            f"{self.plan.file}: model_comparisons.{name}",
+        )
         subjects, models = self._subjects(name), self._models(name)
         generalise = spec.generalise or ("both" if subjects > 1 else "conditions")
         if subjects == 1 and generalise != "conditions":

@@ -9,7 +9,6 @@ from rsaflow.study.comparators import Generalisation, Scoring
 from rsaflow.workflow.settings import Settings
 
 
-
 class ModelComparison(Scoring):
     rdm: Text
     """The RDM to explain. A group's stands for those of its subjects."""

@@ -57,7 +57,9 @@ def compare_models(job: Running, settings: Comparing) -> None:
             over=settings.generalise,
             correction=spec.correction,
             family=["models"],
-            weighted={key: {part: models[part] for part in parts} for key, parts in spec.weighted.items()},
+            weighted={
+                key: {part: models[part] for part in parts} for key, parts in spec.weighted.items()
+            },
             bootstraps=spec.bootstraps,
             seed=settings.seed,
         )
@@ -75,7 +77,12 @@ def compare_models(job: Running, settings: Comparing) -> None:
         "model_differences": [{**row, **tests} for row in differences(findings, asked)],
         "noise_ceiling": [{**ceiling, **scoring, "generalises_to": target, **sizes}],
         "model_subject_scores": [
-            {"model": key, "member": member if subjects[1:] else spec.rdm, "score": score, **scoring}
+            {
+                "model": key,
+                "member": member if subjects[1:] else spec.rdm,
+                "score": score,
+                **scoring,
+            }
             for key in findings
             for member, score in zip(subjects, result.subject_scores(key), strict=True)
         ],
@@ -86,7 +93,9 @@ def compare_models(job: Running, settings: Comparing) -> None:
         ],
     }
     for table, rows in tables.items():
-        job.write_rows(table, ({"comparison": settings.name, "rdm": spec.rdm, **row} for row in rows))
+        job.write_rows(
+            table, ({"comparison": settings.name, "rdm": spec.rdm, **row} for row in rows)
+        )
 
 
 def scores(findings: Findings, asked: Question) -> Iterator[Score]:
@@ -113,13 +122,26 @@ def scores(findings: Findings, asked: Question) -> Iterator[Score]:
 
 def differences(findings: Findings, asked: Question) -> Iterator[Difference]:
     tests = [
-        (a, b, findings[a].comparisons[0].difference(a, b), strictest([*findings[a].verdicts, *findings[b].verdicts]))
+        (
+            a,
+            b,
+            findings[a].comparisons[0].difference(a, b),
+            strictest([*findings[a].verdicts, *findings[b].verdicts]),
+        )
         for a, b in combinations(findings, 2)
     ]
     p = [verdict.allow(estimate.p_two_sided) for _, _, estimate, verdict in tests]
-    for (a, b, estimate, verdict), raw, corrected in zip(tests, p, _corrected(p, asked), strict=True):
+    for (a, b, estimate, verdict), raw, corrected in zip(
+        tests, p, _corrected(p, asked), strict=True
+    ):
         yield Difference(
-            a=a, b=b, difference=estimate.value, **_interval(estimate), p=raw, withheld=verdict.withheld, p_corrected=corrected
+            a=a,
+            b=b,
+            difference=estimate.value,
+            **_interval(estimate),
+            p=raw,
+            withheld=verdict.withheld,
+            p_corrected=corrected,
         )
 
 

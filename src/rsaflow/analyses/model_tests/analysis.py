@@ -14,7 +14,9 @@ from rsaflow.workflow.work import Figure, Job, Table, Task
 
 class ModelTests(Part):
     keys: Keys
-    tables: ClassVar = {"models": Table("Each model against each RDM, with Holm's correction over models")}
+    tables: ClassVar = {
+        "models": Table("Each model against each RDM, with Holm's correction over models")
+    }
     figure_kinds = (Models,)
 
     @property
@@ -27,8 +29,16 @@ class ModelTests(Part):
 
     def tasks(self) -> Iterator[Task]:
         plan, study = self.plan, self.study
-        settings = Testing(columns=plan.categories, scaling=study.inference.scaling, resampling=Resampling.of(study))
-        job = Job("rsaflow.analyses.model_tests.tables:test_models", settings, columns=["twin", *plan.categories])
+        settings = Testing(
+            columns=plan.categories,
+            scaling=study.inference.scaling,
+            resampling=Resampling.of(study),
+        )
+        job = Job(
+            "rsaflow.analyses.model_tests.tables:test_models",
+            settings,
+            columns=["twin", *plan.categories],
+        )
         jobs = {name: replace(job, rdms=[name, *plan.models]) for name in self.explained}
         yield Task("test_models", jobs, ["models"])
 

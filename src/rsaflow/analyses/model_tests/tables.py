@@ -69,13 +69,20 @@ def test_models(job: Running, settings: Testing) -> None:
     ]
     rows = []
     for column in settings.columns:
-        effects = [_effects(m, brain, job.conditions, column, settings.scaling, asked) for m in models.values()]
+        effects = [
+            _effects(m, brain, job.conditions, column, settings.scaling, asked)
+            for m in models.values()
+        ]
         corrected = zip(
             holm([effect.get("effect_p", np.nan) for effect in effects]),
             holm([effect.get("shortfall_p", np.nan) for effect in effects]),
             strict=True,
         )
-        blank = {"category": column, "scaling": settings.scaling, **dict.fromkeys(Effects.__annotations__)}
+        blank = {
+            "category": column,
+            "scaling": settings.scaling,
+            **dict.fromkeys(Effects.__annotations__),
+        }
         rows += [
             {**row, **blank, **effect, **Effects(effect_p_holm=first, shortfall_p_holm=second)}
             for row, effect, (first, second) in zip(related, effects, corrected, strict=True)

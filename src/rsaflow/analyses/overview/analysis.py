@@ -24,7 +24,13 @@ class Overview(Part):
         """One job draws all of a source's group RDMs."""
         sources = self.plan.sources.values() if self.study.figures.triptychs != "none" else ()
         return {
-            source: Task(f"draw_groups_{source.key}", {"all": self._job(source.places, False)}, (), drawing, "all")
+            source: Task(
+                f"draw_groups_{source.key}",
+                {"all": self._job(source.places, False)},
+                (),
+                drawing,
+                "all",
+            )
             for source in sources
         }
 
@@ -57,14 +63,17 @@ class Overview(Part):
 
     def targets(self) -> Mapping[str, Sequence[str]]:
         groups = self.files([place for source in self.groups for place in source.places])
-        marks = (self.drawn(task, place) for task in self.individuals.values() for place in task.jobs)
+        marks = (
+            self.drawn(task, place) for task in self.individuals.values() for place in task.jobs
+        )
         return {"triptychs": [*groups, *marks]}
 
     def problems(self) -> Iterator[str]:
         for key, spec in self.plan.figures.items():
             for name in spec.rdms if spec.kind == "two_sets" else ():
                 if name in self.plan.rdms and not self.plan.rdms[name].about.two_sets:
-                    yield f"{self.plan.file}: figures.draw.{key}: set `two_sets: true` on the source of '{name}'."
+                    where = f"{self.plan.file}: figures.draw.{key}"
+                    yield f"{where}: set `two_sets: true` on the source of '{name}'."
 
     def default_figures(self) -> Iterator[tuple[str, FigureSpec]]:
         plan = self.plan
@@ -80,7 +89,9 @@ class Overview(Part):
         labels, colour_by = {name: self.plan.label(name) for name in names}, self.plan.colour_by
         return Job(
             "rsaflow.analyses.overview.drawing:draw_triptychs",
-            Triptychs(labels=labels, individual=individual, colour_by=colour_by, seed=self.study.seed),
+            Triptychs(
+                labels=labels, individual=individual, colour_by=colour_by, seed=self.study.seed
+            ),
             rdms=list(labels),
             columns=["label", *filter(None, [colour_by])],
             images=True,

@@ -45,4 +45,6 @@ def triptych_files(folder: str, name: str, individual: bool) -> dict[str, str]:
     """Individuals' are for checking the data; `figures.draw` gives any of them as a PDF."""
     stem = f"{'subjects/' * individual}triptych_{name}"
     ends = ("png", "txt") if individual else ("png", "txt", "pdf")
-    return {"tsv": f"{folder}/stats/{stem}.tsv"} | {end: f"{folder}/figures/{stem}.{end}" for end in ends}
+    return {"tsv": f"{folder}/stats/{stem}.tsv"} | {
+        end: f"{folder}/figures/{stem}.{end}" for end in ends
+    }

@@ -24,11 +24,15 @@ class Quality(Part):
 
     def tasks(self) -> Iterator[Task]:
         function, seeded = f"rsaflow.analyses.quality.tables:{TASK}", Seeded(seed=self.study.seed)
-        jobs = {source.key: Job(function, seeded, rdms=[*source.places]) for source in self.measured}
+        jobs = {
+            source.key: Job(function, seeded, rdms=[*source.places]) for source in self.measured
+        }
         yield Task(TASK, jobs, [*self.tables])
 
     def figures(self) -> Mapping[str, Figure]:
         pieces = [self.plan.piece(TASK, source.key, "reliability") for source in self.measured]
         labels = {name: self.plan.label(name) for source in self.measured for name in source.places}
-        figure = self.page("reliability", tables={"reliability": pieces}, labels=labels, quality=True)
+        figure = self.page(
+            "reliability", tables={"reliability": pieces}, labels=labels, quality=True
+        )
         return {"quality_rdms": figure} if pieces else {}

@@ -16,7 +16,10 @@ STEPS = "rsaflow.analyses.relatedness.tables"
 # For the figures that show tests: the task, and its tables.
 SHOWN = {
     "scatter": ("relate_rdms", ["relatedness"]),
-    "single_conditions": ("test_single_conditions", ["single_conditions", "single_condition_nulls"]),
+    "single_conditions": (
+        "test_single_conditions",
+        ["single_conditions", "single_condition_nulls"],
+    ),
 }
 
 
@@ -57,9 +60,13 @@ class Relatedness(Part):
             seed=study.seed,
             alpha=study.inference.alpha,
         )
-        for (task, tables), told, used in zip(SHOWN.values(), (relating, singly), (["twin", *columns], []), strict=True):
+        for (task, tables), told, used in zip(
+            SHOWN.values(), (relating, singly), (["twin", *columns], []), strict=True
+        ):
             job = Job(f"{STEPS}:{task}", told, columns=used)
-            yield Task(task, {key: replace(job, rdms=pair) for key, pair in self.pairs.items()}, tables)
+            yield Task(
+                task, {key: replace(job, rdms=pair) for key, pair in self.pairs.items()}, tables
+            )
 
     def halves(self) -> Iterator[str]:
         return (self.plan.rdms[name].place for pair in self._across_halves for name in pair)
@@ -83,7 +90,9 @@ class Relatedness(Part):
             for kind in ("arrangements", "condition_lines", "single_conditions"):
                 yield kind, PlainPair.model_validate({"kind": kind, "rdms": pair})
             yield "quartets", Quartets(kind="quartets", rdms=pair)
-            zooms = PairZooms(kind="pair_zooms", rdms=pair, regions=["first_higher", "second_higher"])
+            zooms = PairZooms(
+                kind="pair_zooms", rdms=pair, regions=["first_higher", "second_higher"]
+            )
             yield "pairs_differing", zooms
             agreeing = dict.fromkeys(["regions", "overview"], ["similar", "dissimilar"])  # noqa: RUF024
             yield "pairs_agreeing", zooms.model_copy(update=agreeing)

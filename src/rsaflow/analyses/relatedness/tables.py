@@ -59,7 +59,9 @@ class Single(TypedDict):
 def relate_rdms(job: Running, settings: Relating) -> None:
     a, b = job.orders.rdms
     with about(f"'{a}' against '{b}'"):
-        job.write_rows("relatedness", _related(job, job.stack(a), Model.of_stack(job.stack(b)), settings))
+        job.write_rows(
+            "relatedness", _related(job, job.stack(a), Model.of_stack(job.stack(b)), settings)
+        )
 
 
 def _related(job: Running, stack: Stack, other: Model, settings: Relating) -> Iterator[Related]:
@@ -95,10 +97,15 @@ def _related(job: Running, stack: Stack, other: Model, settings: Relating) -> It
             continue
         # Groups that are the categories themselves are not set apart.
         grouped = asked.categories(categories, list(categories)).twins is not None
-        how, levels = asked if grouped else replace(asked, twins={}), dict.fromkeys(categories.values())
+        how, levels = (
+            asked if grouped else replace(asked, twins={}),
+            dict.fromkeys(categories.values()),
+        )
         for level in levels:
             if len(members := [name for name in categories if categories[name] == level]) >= 3:
-                yield row(f"within {level}", column, replace(other, rdm=other.rdm.select(members)), how)
+                yield row(
+                    f"within {level}", column, replace(other, rdm=other.rdm.select(members)), how
+                )
         if len(levels) > 1 and len(categories) >= 3:
             yield row("between", column, other, replace(how, between=categories))
 
@@ -139,7 +146,9 @@ def test_single_conditions(job: Running, settings: SingleConditions) -> None:
     histograms = (
         {"part": kind, "draw": draw + 1, "bin": round(centre, 2), "count": count}
         for kind, values in nulls.items()
-        for draw, rs in enumerate(np.random.default_rng(settings.seed).permutation(values)[:NULLS_KEPT])
+        for draw, rs in enumerate(
+            np.random.default_rng(settings.seed).permutation(values)[:NULLS_KEPT]
+        )
         for centre, count in zip((BINS[1:] + BINS[:-1]) / 2, np.histogram(rs, BINS)[0], strict=True)
     )
     job.write_rows("single_condition_nulls", histograms)

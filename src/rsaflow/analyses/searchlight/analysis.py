@@ -29,7 +29,9 @@ def scanning(size: Size) -> tuple[float, float]:
 
 class Searchlights(Part):
     keys: Keys
-    tables: ClassVar = {TABLE: Table("Searchlights: the peak of each map", ["searchlight", "member", "model"])}
+    tables: ClassVar = {
+        TABLE: Table("Searchlights: the peak of each map", ["searchlight", "member", "model"])
+    }
 
     @cached_property
     def fmri(self) -> FmriSource:
@@ -45,7 +47,9 @@ class Searchlights(Part):
         """The maps of subjects that have sessions, and of the group."""
         sessions = self.fmri.sessions if self.keys.searchlights[name].group else {}
         subjects = dict.fromkeys(Member(member.subject) for member in sessions)
-        joint = {s.label: {"score": self.maps(name, s.label)} for s in subjects if s not in sessions}
+        joint = {
+            s.label: {"score": self.maps(name, s.label)} for s in subjects if s not in sessions
+        }
         if len(subjects) > 1:
             joint[GROUP] = {stat: self.maps(name, GROUP, stat) for stat in GROUP_STATS}
         return joint
@@ -60,7 +64,11 @@ class Searchlights(Part):
                 mask = spec.mask and self.fmri.mask(spec.mask, runs.member)
                 settings = Scanning(name=name, spec=spec, runs=runs, mask=mask)
                 jobs[runs.member.label] = self.fmri.job(
-                    f"{STEPS}.scanning:scan_session", settings, runs, [mask.file] if mask else [], **used
+                    f"{STEPS}.scanning:scan_session",
+                    settings,
+                    runs,
+                    [mask.file] if mask else [],
+                    **used,
                 )
             yield Task(f"scan_{name}", jobs, ["peaks"], scanning, "{session}")
             joining = Joining(
@@ -108,7 +116,9 @@ class Searchlights(Part):
             )
             for member, (at, model) in product(members, enumerate(spec.models))
         ]
-        page = SearchlightPage(spec=spec, panels=panels[:MOST_SHOWN], left_out=len(panels[MOST_SHOWN:]))
+        page = SearchlightPage(
+            spec=spec, panels=panels[:MOST_SHOWN], left_out=len(panels[MOST_SHOWN:])
+        )
         files = [file for panel in page.panels for file in (panel.score, panel.pfwe) if file]
         tables = {TABLE: [self.plan.piece(f"test_searchlight_{name}", GROUP, TABLE)]}
         return self.page("searchlight", page, (), tables, self._models(name).labels, files)
@@ -128,7 +138,9 @@ class Searchlights(Part):
                     "Add a run, or use `distance: correlation`."
                 )
         first_runs = {member.label: runs[0]["bold"] for member, runs in sessions.items()}
-        grids = {label: read_grid(file) for label, file in first_runs.items() if Path(file).is_file()}
+        grids = {
+            label: read_grid(file) for label, file in first_runs.items() if Path(file).is_file()
+        }
         first = next(iter(grids), "")
         for label, grid in grids.items():
             with about(label):

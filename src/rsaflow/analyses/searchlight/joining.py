@@ -22,9 +22,16 @@ def join_maps(job: Running, settings: Joining) -> None:
     grid, rows = read_grid(reference), [row for file in job.input.peaks for row in read_rows(file)]
     stack = Stack.of_members(list(map(read_stack, job.input.provenance)))
     files = np.reshape(job.input.maps, (len(stack.members), -1))
-    designs = stack.by_subject(np.reshape([float(row["design_score"]) for row in rows], files.shape))
+    designs = stack.by_subject(
+        np.reshape([float(row["design_score"]) for row in rows], files.shape)
+    )
 
-    def save(member: str, stats: Mapping[str, Floats], peaks: Sequence[Mapping[str, object]], design: Floats) -> list[Row]:
+    def save(
+        member: str,
+        stats: Mapping[str, Floats],
+        peaks: Sequence[Mapping[str, object]],
+        design: Floats,
+    ) -> list[Row]:
         """Write a subject's or the group's maps, and give their rows."""
         for stat, targets in settings.joint[member].items():
             for file, values in zip(targets, stats[stat], strict=True):
@@ -35,23 +42,38 @@ def join_maps(job: Running, settings: Joining) -> None:
     with about(f"searchlight '{settings.name}'"):
         scores: list[Floats] = []
         for subject, design in zip(stack.subjects if spec.group else (), designs, strict=False):
-            mean = _mean(files[[subject.holds(member) for member in stack.members]].tolist(), reference)
+            mean = _mean(
+                files[[subject.holds(member) for member in stack.members]].tolist(), reference
+            )
             if not scores:  # the group has no voxel that the first subject lacks
                 voxels = np.logical_or.reduce(np.isfinite(mean))
             scores.append(mean[:, voxels])
             if subject.label in settings.joint:
-                rows += save(subject.label, {"score": mean}, [peak_row(m, grid) for m in mean], design)
+                rows += save(
+                    subject.label, {"score": mean}, [peak_row(m, grid) for m in mean], design
+                )
         rows = [row | {"inference": "descriptive: a map of one subject"} for row in rows]
         if len(scores) > 1:
             asked = scoring_question(
-                job, spec, over="signs", correction="maximum", family=["models", "places"],
-                permutations=settings.permutations, seed=settings.seed,
+                job,
+                spec,
+                over="signs",
+                correction="maximum",
+                family=["models", "places"],
+                permutations=settings.permutations,
+                seed=settings.seed,
             )
             findings = evaluate(stack, load_models(job, spec.models), asked, np.array(scores))
             stats = _on_grid(findings, voxels)
-            peaks = [{"subjects": len(scores), **row} for row in _group_rows(findings, stats, grid, settings.alpha)]
+            peaks = [
+                {"subjects": len(scores), **row}
+                for row in _group_rows(findings, stats, grid, settings.alpha)
+            ]
             rows = save("group", stats, peaks, designs.mean(axis=0)) + rows
-    context = {"searchlight": settings.name, **spec.model_dump(include={"distance", "noise", "comparator", "radius_mm"})}
+    context = {
+        "searchlight": settings.name,
+        **spec.model_dump(include={"distance", "noise", "comparator", "radius_mm"}),
+    }
     job.write_rows("searchlights", ({"withheld": None} | row | context for row in rows))
 
 
@@ -71,12 +93,25 @@ def _on_grid(findings: Findings, voxels: Bools) -> dict[str, Floats]:
     return dict(zip(("score", "t", "p", "pfwe"), maps, strict=True))
 
 
-def _group_rows(findings: Findings, stats: Mapping[str, Floats], grid: Grid, alpha: float) -> Iterator[Row]:
+def _group_rows(
+    findings: Findings, stats: Mapping[str, Floats], grid: Grid, alpha: float
+) -> Iterator[Row]:
     """A tested map's peak is its highest t, which has its lowest p."""
-    for found, score, t, pfwe in zip(findings.values(), stats["score"], stats["t"], stats["pfwe"], strict=True):
+    for found, score, t, pfwe in zip(
+        findings.values(), stats["score"], stats["t"], stats["pfwe"], strict=True
+    ):
         if cause := found.verdicts[0].withheld:
-            yield {**peak_row(score, grid), "inference": f"descriptive: {cause.reason}", "withheld": cause}
+            yield {
+                **peak_row(score, grid),
+                "inference": f"descriptive: {cause.reason}",
+                "withheld": cause,
+            }
         else:
             peak, significant = peak_row(score, grid, t), int((pfwe <= alpha).sum())
-            test = GroupTest(t=np.nanmax(t), p_fwe=np.nanmin(pfwe), significant_voxels=significant, flips=found.resamples)
+            test = GroupTest(
+                t=np.nanmax(t),
+                p_fwe=np.nanmin(pfwe),
+                significant_voxels=significant,
+                flips=found.resamples,
+            )
             yield {**peak, **test, "inference": "generalises to subjects"}

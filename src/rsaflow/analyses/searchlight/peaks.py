@@ -35,5 +35,5 @@ def peak_row(scores: Floats, grid: Grid, by: Floats | None = None) -> Peak:
         )
     peak = int(np.nanargmax(scores if by is None else by))
     x, y, z = position_mm(grid, peak).tolist()
-    voxels, mean = int(np.isfinite(scores).sum()), np.nanmean(scores)
+    voxels, mean = int(np.isfinite(scores).sum()), float(np.nanmean(scores))
     return Peak(voxels=voxels, mean_score=mean, peak_score=scores[peak], x_mm=x, y_mm=y, z_mm=z)

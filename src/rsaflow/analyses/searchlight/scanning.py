@@ -30,7 +30,9 @@ def scan_session(job: Running, settings: Scanning) -> None:
             mask = _varying(next(session.read())[0])
         observed = observe(session.at(mask), spec, member)
         (data,), known = observed.ensembles, observed.under(spec)
-        maps = searchlight(data, mask, session.grid, spec.radius_mm, score, spec.distance, spec.noise)
+        maps = searchlight(
+            data, mask, session.grid, spec.radius_mm, score, spec.distance, spec.noise
+        )
         peaks = [peak_row(scores, session.grid) for scores in maps.scores]
     assert known.noise
     by_design = np.nan_to_num(score(known.noise.pairs)[0]) * (not known.cross_validated) + 0
@@ -44,7 +46,9 @@ def scan_session(job: Running, settings: Scanning) -> None:
         for name, peak, design in zip(spec.models, peaks, by_design, strict=True)
     )
     job.write_rows("peaks", rows)
-    for file, values in zip([*job.output.maps, job.output.sizes], [*maps.scores, maps.sizes], strict=True):
+    for file, values in zip(
+        [*job.output.maps, job.output.sizes], [*maps.scores, maps.sizes], strict=True
+    ):
         write_image(file, values, session.grid, job.mark)
     # The spheres' RDMs are too many to keep, and the judge needs only their provenance.
     blank = RDM(np.where(np.eye(len(session.ids)), 0, np.nan), session.ids)

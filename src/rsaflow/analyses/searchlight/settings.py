@@ -4,11 +4,11 @@ from typing import Self
 
 from pydantic import Field, PositiveFloat, model_validator
 
+from rsaflow.sources.fmri.settings import Runs
 from rsaflow.study.base import Key, StudyKeys, Texts
 from rsaflow.study.comparators import Scoring
 from rsaflow.study.distance import Distance, DistanceName
 from rsaflow.study.mask import Mask, MaskFile
-from rsaflow.sources.fmri.settings import Runs
 from rsaflow.workflow.settings import Settings
 
 

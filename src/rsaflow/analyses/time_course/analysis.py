@@ -31,21 +31,35 @@ class TimeCourses(Part):
 
     def tasks(self) -> Iterator[Task]:
         courses = self.keys.time_courses
-        yield Task("measure_windows", {name: self._windows(name) for name in courses}, (), reading, "{course}")
-        yield Task(TEST, {name: self._test(name) for name in courses}, [*self.tables], key="{course}")
+        yield Task(
+            "measure_windows",
+            {name: self._windows(name) for name in courses},
+            (),
+            reading,
+            "{course}",
+        )
+        yield Task(
+            TEST, {name: self._test(name) for name in courses}, [*self.tables], key="{course}"
+        )
 
     def problems(self) -> Iterator[str]:
         plan = self.plan
         for name, spec in self.keys.time_courses.items():
             (source, timed), key = self._source(name), f"time_courses.{name}"
-            where, limit = f"{plan.file}: {key}", f"may be {MOST_VALUES:,} at most. Raise `step_ms`."
+            where, limit = (
+                f"{plan.file}: {key}",
+                f"may be {MOST_VALUES:,} at most. Raise `step_ms`.",
+            )
             if spec.count * self.study.inference.permutations > MOST_VALUES:
                 yield f"{where}: windows × permutations {limit}"
             if plan.conditions and spec.count * len(plan.conditions.ids) ** 2 > MOST_VALUES:
                 yield f"{where}: windows × conditions² {limit}"
             for model in self._models(name).rdms:
                 if plan.share_data(model, source.key):
-                    yield f"{where}: '{model}' comes from the same trials, whose noise would pass for a fit."
+                    yield (
+                        f"{where}: '{model}' comes from the same trials, whose noise would pass "
+                        "for a fit."
+                    )
             self._windows(name)
             yield from timed.problems(spec.windows_ms, key)
 
@@ -96,5 +110,9 @@ class TimeCourses(Part):
             distance=DISTANCE_LABELS[self.plan.rdms[key].about.distance],
             rdms=self.rdms_file(name),
         )
-        tables = {t: [self.plan.piece(TEST, name, t)] for t in ("time_course_peaks", "time_courses")}
-        return self.page("time_course", options, (), tables, self._models(name).labels, [options.rdms])
+        tables = {
+            t: [self.plan.piece(TEST, name, t)] for t in ("time_course_peaks", "time_courses")
+        }
+        return self.page(
+            "time_course", options, (), tables, self._models(name).labels, [options.rdms]
+        )

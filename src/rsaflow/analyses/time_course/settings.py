@@ -5,9 +5,9 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from rsaflow.workflow.settings import Settings
 from rsaflow.study.base import Key, Milliseconds, StudyKeys, Text, Texts
 from rsaflow.study.comparators import Scoring
+from rsaflow.workflow.settings import Settings
 
 MOST_WINDOWS = 1000
 

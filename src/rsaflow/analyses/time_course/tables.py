@@ -52,7 +52,9 @@ def test_time_course(job: Running, settings: Testing) -> None:
     spec, stack = settings.spec, read_stack(job.input.windows)
     windows, peaks = [], []
     with about(f"time course '{settings.name}'"):
-        asked = scoring_question(job, spec, **settings.model_dump(include={"permutations", "alpha", "seed"}))
+        asked = scoring_question(
+            job, spec, **settings.model_dump(include={"permutations", "alpha", "seed"})
+        )
         for name, model in load_models(job, spec.models).items():
             found = over_time(stack, name, model, asked)
             rows = window_rows(found, spec.windows_ms, settings.alpha)
@@ -62,7 +64,9 @@ def test_time_course(job: Running, settings: Testing) -> None:
             peaks.append({**lead, **peak_row(found, rows), **last})
     job.write_rows("time_courses", windows)
     job.write_rows("time_course_peaks", peaks)
-    job.write_rows("time_course_notes", (row | {"member": settings.name} for row in read_rows(job.input.notes)))
+    job.write_rows(
+        "time_course_notes", (row | {"member": settings.name} for row in read_rows(job.input.notes))
+    )
     rdms = reordered(square(stack.mean()), stack.ids, stack.conditions)
     rdms[np.isnan(stack.mean()).all(axis=1)] = np.nan
     arrays = {"rdms": rdms, "ids": stack.conditions, "windows_ms": np.array(spec.windows_ms, float)}
@@ -76,13 +80,16 @@ def over_time(stack: Stack, name: str, model: Model, asked: Question) -> Finding
             f"model '{name}' shares {len(shared)} conditions with the recordings, and a test needs "
             f"{FEWEST_CONDITIONS}. Check that they use the same ids."
         )
-    found = evaluate(stack, {name: model}, replace(asked, correction="maximum", family=["places"]))[name]
+    found = evaluate(stack, {name: model}, replace(asked, correction="maximum", family=["places"]))[
+        name
+    ]
     grouped = found.permuted == "twin groups" and not model.categories
     if np.isnan(found.score).all():
         raise InputError(
             f"model '{name}' has no score in any window: it predicts the same for every pair "
             "that counts (pairs of twins do not), or `given` leaves nothing of it. Leave it out."
-            + " If it is about the twins, set `keep_twin_pairs`." * grouped
+            + " If it is about the twins, set `keep_twin_pairs`."
+            * grouped
         )
     if grouped and np.allclose(found.score, found.more["chance"], rtol=0, atol=TIE, equal_nan=True):
         raise InputError(
@@ -92,7 +99,9 @@ def over_time(stack: Stack, name: str, model: Model, asked: Question) -> Finding
     return found
 
 
-def window_rows(found: Finding, windows_ms: Sequence[Sequence[float]], alpha: float) -> list[Window]:
+def window_rows(
+    found: Finding, windows_ms: Sequence[Sequence[float]], alpha: float
+) -> list[Window]:
     return [
         Window(
             start_ms=float(start),

@@ -1,6 +1,6 @@
 """What can be found wrong with the fMRI inputs without reading a run's voxels."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 import numpy as np
@@ -58,7 +58,9 @@ def checked_session(
             with found.noted():
                 require_same_grid(run["bold"], (reference or runs[0])["bold"])
         with found.noted():
-            timing = read_timing(run["bold"], run["sidecars"], model.tr_s, model.slice_time_reference)
+            timing = read_timing(
+                run["bold"], run["sidecars"], model.tr_s, model.slice_time_reference
+            )
             if realign:
                 with found.noted():
                     check_run(run["bold"], timing.tr, read_sidecars(run["sidecars"]))
@@ -74,7 +76,9 @@ def fold_problems(fmri: FmriSource, purpose: str) -> list[str]:
     """For an analysis that cross-validates over all runs. Other faults are listed by `problems`."""
     found, conditions = Problems(), fmri.plan.conditions
     for member, runs in fmri.raw_sessions.items():
-        if conditions and (session := checked_session(fmri, runs, conditions.ids, fmri.spec, Problems())):
+        if conditions and (
+            session := checked_session(fmri, runs, conditions.ids, fmri.spec, Problems())
+        ):
             with found.noted(), about(f"{purpose} of {member.label}"):
                 run_folds(session)
     return found
@@ -140,7 +144,9 @@ def _events(fmri: FmriSource) -> Iterator[str]:
     if not plan.conditions or any(map(plan.is_imported, files)):
         return
     for key, chosen in (("nuisance_events", spec.nuisance), ("ignored_events", spec.ignored)):
-        if both := [name for name in plan.conditions.ids if name in chosen.get(spec.condition_column, ())]:
+        if both := [
+            name for name in plan.conditions.ids if name in chosen.get(spec.condition_column, ())
+        ]:
             yield (
                 f"{plan.file}: fmri: {listing(both)} is a condition, and also a nuisance or "
                 "ignored event. Keep it in one place."
@@ -198,7 +204,9 @@ def _voxel_check(fmri: FmriSource) -> Callable[[Member, str, Problems], None]:
     def check_roi(roi: Choice, grid: Grid, read: Callable[[MaskFile], Bools]) -> None:
         allowed = allowed_voxels(roi, grid, read)
         parts = hemisphere_parts(allowed, grid, roi.hemisphere, fmri.spec.midline_mm)
-        select_voxels(np.zeros(len(allowed)), parts, max(filter(None, roi.places.values()), default=None))
+        select_voxels(
+            np.zeros(len(allowed)), parts, max(filter(None, roi.places.values()), default=None)
+        )
 
     def check(member: Member, bold: str, found: Problems) -> None:
         job = fmri.selections[member]

@@ -17,7 +17,9 @@ def realign_run(job: Running, settings: Realigning) -> None:
     bold, sidecars = settings.run["bold"], settings.run["sidecars"]
     timing = read_timing(bold, sidecars, settings.tr_s)
     fields = {"StartTime": timing.start} | read_sidecars(sidecars)
-    realign.realign_run(bold, settings.reference, timing.tr, fields, **job.output, description=job.mark)
+    realign.realign_run(
+        bold, settings.reference, timing.tr, fields, **job.output, description=job.mark
+    )
 
 
 def map_responsiveness(job: Running, runs: Runs) -> None:
@@ -26,7 +28,9 @@ def map_responsiveness(job: Running, runs: Runs) -> None:
         session = load_session(runs.runs, job.conditions.ids, runs.model)
         (scores,) = session.t_maps(session.mean_of(session.ids)[None])
     write_image(job.output.map, scores, session.grid, job.mark)
-    job.write_table(job.output.conditions, quality.trial_rows(session, runs.member.label, "selection"))
+    job.write_table(
+        job.output.conditions, quality.trial_rows(session, runs.member.label, "selection")
+    )
 
 
 def fit_localizer(job: Running, settings: Localizing) -> None:
@@ -35,7 +39,9 @@ def fit_localizer(job: Running, settings: Localizing) -> None:
     with about(f"localizer of {label}"):
         session = load_session(settings.runs.runs, None, settings.runs.model)
         fit = session.fit()
-        for (roi, (plus, minus)), file in zip(settings.contrasts.items(), job.output.maps, strict=True):
+        for (roi, (plus, minus)), file in zip(
+            settings.contrasts.items(), job.output.maps, strict=True
+        ):
             weights = session.mean_of([plus]) - session.mean_of([minus])
             write_image(file, fit.t_maps(weights[None])[0], session.grid, job.mark)
             job.note(session.notes, roi, label)
@@ -61,7 +67,12 @@ def map_session(job: Running, settings: Fitting) -> None:
     write_image(output.mean, mean, session.grid, job.mark)
     write_cells(output.matrix, quality.first_design(analysed))
     motion = list(quality.volume_rows(session))
-    for table, rows in {"onset_shifts": shifts, "runs": runs, "design": design, "motion": motion}.items():
+    for table, rows in {
+        "onset_shifts": shifts,
+        "runs": runs,
+        "design": design,
+        "motion": motion,
+    }.items():
         job.write_rows(table, ({"member": label, **row} for row in rows))
     job.write_rows("trials", trials)
     job.write_rows("cautions", quality.cautions(label, shifts, runs, design))

@@ -69,7 +69,9 @@ def _stacks(
                 data = measured(place)
                 stack, on_halves = estimate(data, roi.how, place, member, roi.two_sets)
                 if silent := np.isnan(data.whole.ensembles[0].patterns).any(axis=0).sum():
-                    notes.append(exclusion("voxels", place, f"{silent} have no signal in an analysed run"))
+                    notes.append(
+                        exclusion("voxels", place, f"{silent} have no signal in an analysed run")
+                    )
                 notes += on_halves
                 yield stack
             job.note([*notes, *lost()], key, member.label)

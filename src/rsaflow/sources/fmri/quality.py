@@ -65,7 +65,11 @@ def run_rows(session: Session) -> Iterator[Row]:
 
 
 def trial_rows(session: Session, member: str, part: str) -> list[Row]:
-    context = {"member": member, "part": part, "runs": " ".join(r.files["run"] for r in session.runs)}
+    context = {
+        "member": member,
+        "part": part,
+        "runs": " ".join(r.files["run"] for r in session.runs),
+    }
     return [
         {**context, "id": name, "trials": count, "predictor_energy": energy}
         for (name, count), energy in zip(session.trials.items(), session.energies, strict=True)

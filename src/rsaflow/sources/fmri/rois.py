@@ -8,8 +8,8 @@ import numpy as np
 
 from rsaflow.arrays import Bools, Floats, Ints
 from rsaflow.errors import InputError, listing
-from rsaflow.io.nifti import Grid
 from rsaflow.io.files import save_arrays
+from rsaflow.io.nifti import Grid
 from rsaflow.sources.fmri.settings import Choice
 from rsaflow.study.mask import MaskFile
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from rsaflow.arrays import Bools, Floats
 from rsaflow.errors import InputError
-from rsaflow.sources.fmri.glm_settings import Glm
 from rsaflow.io.notes import Note, exclusion, note
 from rsaflow.sources.fmri.design import cosine_predictors, drift_predictors, event_predictors
+from rsaflow.sources.fmri.glm_settings import Glm
 from rsaflow.sources.fmri.readers.confounds import (
     MOTION_COLUMNS,
     Confounds,
@@ -82,9 +82,7 @@ class LoadedRun:
 
 def load_run(run: Run, ids: Collection[str] | None, settings: Glm) -> LoadedRun:
     """Read all but the voxels. With no `ids`, every event that is not set aside is a condition."""
-    timing = read_timing(
-        run["bold"], run["sidecars"], settings.tr_s, settings.slice_time_reference
-    )
+    timing = read_timing(run["bold"], run["sidecars"], settings.tr_s, settings.slice_time_reference)
     events = load_events(run, timing, ids, settings)
     return LoadedRun(run, settings, timing, *events, *load_confounds(run, timing, settings))
 
@@ -112,9 +110,7 @@ def load_confounds(run: Run, timing: Timing, settings: Glm) -> tuple[Confounds |
                 "in the runs table."
             )
         return None, np.zeros(timing.volumes, bool)
-    confounds = read_confounds(
-        path, timing.volumes, settings.confounds, settings.motion_format
-    )
+    confounds = read_confounds(path, timing.volumes, settings.confounds, settings.motion_format)
     if limit and not confounds.ordered:
         raise unknown_order(path)
     censored = confounds.unsteady | (confounds.displacement > (limit or np.inf))

@@ -32,7 +32,9 @@ def select_rois(job: Running, settings: Selecting) -> None:
                 require_same_grid(contrasts[roi.contrast], reference)
                 (scores,) = read_maps(contrasts[roi.contrast])
             allowed = allowed_voxels(roi, grid, read) & np.isfinite(responsiveness)
-            parts = hemisphere_parts(allowed & ~np.any(taken, axis=0), grid, roi.hemisphere, settings.midline_mm)
+            parts = hemisphere_parts(
+                allowed & ~np.any(taken, axis=0), grid, roi.hemisphere, settings.midline_mm
+            )
             return {name: select_voxels(scores, parts, size) for name, size in roi.places.items()}
 
     masks = {name: mask for key in settings.rois for name, mask in masks_of(key).items()}

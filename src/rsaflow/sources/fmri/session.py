@@ -10,14 +10,14 @@ import numpy as np
 from rsaflow.arrays import Bools, Floats
 from rsaflow.errors import InputError, about, listing, suggestion
 from rsaflow.io.nifti import Grid, read_grid, read_stored, require_same_grid
-from rsaflow.sources.fmri.glm_settings import Glm
 from rsaflow.io.notes import Note
 from rsaflow.sources.fmri.autoregressive import AutoregressiveFit
 from rsaflow.sources.fmri.design import RunDesign
 from rsaflow.sources.fmri.glm import Fit, Series, SessionModel
+from rsaflow.sources.fmri.glm_settings import Glm
 from rsaflow.sources.fmri.readers.runs import Run
-from rsaflow.sources.fmri.run import LoadedRun, load_run
 from rsaflow.sources.fmri.rois import split_runs
+from rsaflow.sources.fmri.run import LoadedRun, load_run
 
 MOST_KEPT = 2**28  # values of time series: a gigabyte in single precision
 

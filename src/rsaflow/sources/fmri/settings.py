@@ -5,13 +5,12 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from rsaflow.io.paths import Member
-from rsaflow.sources.fmri.readers.runs import Run
-from rsaflow.workflow.settings import Settings
-
 from rsaflow.sources.fmri.glm_settings import Glm
-from rsaflow.study.base import StudyKeys, Distinct, Key, OneOrMore, Text
+from rsaflow.sources.fmri.readers.runs import Run
+from rsaflow.study.base import Distinct, Key, OneOrMore, StudyKeys, Text
 from rsaflow.study.distance import Distance
 from rsaflow.study.mask import Mask, MaskFile
+from rsaflow.workflow.settings import Settings
 
 Sizes = Annotated[list[Annotated[int, Field(ge=2)]], OneOrMore, Distinct, Field(max_length=100)]
 
@@ -83,7 +82,10 @@ class Fmri(Glm):
         column = self.localizer_column
         aside = {
             key: {column: chosen.get(self.condition_column, []) + chosen.get(column, [])}
-            for key, chosen in (("nuisance_events", self.nuisance), ("ignored_events", self.ignored))
+            for key, chosen in (
+                ("nuisance_events", self.nuisance),
+                ("ignored_events", self.ignored),
+            )
         }
         return self.model_copy(update=aside | {"condition_column": column})
 

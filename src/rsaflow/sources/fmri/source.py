@@ -63,7 +63,7 @@ class FmriSource(Part):
 
     @cached_property
     def raw_sessions(self) -> Sessions:
-        return self._read(self.keys.fmri and self.spec.runs)
+        return self._read(self.spec.runs if self.keys.fmri else "")
 
     @cached_property
     def raw_localizers(self) -> Sessions:
@@ -95,7 +95,9 @@ class FmriSource(Part):
         owner, runs = session, self.raw_localizers.get(session)
         if not runs:
             owner = Member(session.subject)
-            runs = [run for m, held in self.raw_localizers.items() if owner.holds(m) for run in held]
+            runs = [
+                run for m, held in self.raw_localizers.items() if owner.holds(m) for run in held
+            ]
         if not runs:
             raise InputError(f"{self.plan.file}: the localizer table has no run of {owner.label}.")
         if self.spec.realign and not raw:
@@ -123,7 +125,9 @@ class FmriSource(Part):
         runs = runs or self.sessions[member]
         return jobs.Runs(subject=member.subject, session=member.session, runs=runs, model=self.spec)
 
-    def job(self, function: str, settings: Any, runs: jobs.Runs, masks: Sequence[str] = (), **more: Any) -> Job:
+    def job(
+        self, function: str, settings: Any, runs: jobs.Runs, masks: Sequence[str] = (), **more: Any
+    ) -> Job:
         """One that reads these runs. Those that were realigned are another job's files."""
         files = run_files(runs.runs)
         made = [file for file in files if file.startswith(self.realigned_stem(""))]
@@ -144,23 +148,47 @@ class FmriSource(Part):
             )
         measuring = {
             runs.member.label: self.job(
-                f"{STEPS}.measuring:measure_session", jobs.Measuring(runs=runs, rois=estimates), runs
+                f"{STEPS}.measuring:measure_session",
+                jobs.Measuring(runs=runs, rois=estimates),
+                runs,
             )
             for runs in map(self.runs, self.sessions)
         }
         if places:
             yield Source(
-                KEY, places, measuring, list(self.sessions), "members", has_halves=True, require_halves=self.require_halves, needs=observing, has_rule=True
+                KEY,
+                places,
+                measuring,
+                list(self.sessions),
+                "members",
+                has_halves=True,
+                require_halves=self.require_halves,
+                needs=observing,
+                has_rule=True,
             )
 
     def tasks(self) -> Iterator[Task]:
         selected = list(self.sessions) if self.spec.rois else []
         localized = dict(map(self.localizer, self.sessions)) if self.contrasts else {}
-        yield Task("realign_run", dict(self._realignments()), (), lambda s: (16 * s.run, 20 * s.series), "{run}")
-        yield Task("map_responsiveness", {m.label: self._responding(m) for m in selected}, (), fitting, "{session}")
+        yield Task(
+            "realign_run",
+            dict(self._realignments()),
+            (),
+            lambda s: (16 * s.run, 20 * s.series),
+            "{run}",
+        )
+        yield Task(
+            "map_responsiveness",
+            {m.label: self._responding(m) for m in selected},
+            (),
+            fitting,
+            "{session}",
+        )
         localizing = {m.label: self._localizing(m, runs) for m, runs in localized.items()}
         yield Task("fit_localizer", localizing, NOTES, fitting, "{session}")
-        yield Task("select_rois", {m.label: self.selections[m] for m in selected}, (), reading, "{session}")
+        yield Task(
+            "select_rois", {m.label: self.selections[m] for m in selected}, (), reading, "{session}"
+        )
         mapping = {
             runs.member.label: self.job(
                 f"{STEPS}.mapping:map_session", jobs.Fitting(runs=runs, parts=self.parts), runs
@@ -196,8 +224,8 @@ class FmriSource(Part):
         return selections
 
     def inputs(self) -> Mapping[str, Sequence[str]]:
-        """Each session's runs are hashed apart, so that a new subject does not reread the others."""
-        tables = filter(None, (self.keys.fmri and self.spec.runs, self.spec.localizer))
+        """Sessions are hashed apart, so that a new subject does not reread the others."""
+        tables = filter(None, (self.spec.runs if self.keys.fmri else "", self.spec.localizer))
         localizers = run_files(run for runs in self.raw_localizers.values() for run in runs)
         by_session = {member.label: run_files(runs) for member, runs in self.raw_sessions.items()}
         return {"": [*map(self.plan.path, tables), *localizers], **by_session}
@@ -247,7 +275,9 @@ class FmriSource(Part):
             localizer = self.localizer(member, raw=True)[1] if self.contrasts else []
             for task, runs in (("main", main), ("localizer", localizer)):
                 for key, run in zip(_run_keys(member, task, runs), runs, strict=True):
-                    settings = jobs.Realigning(run=run, reference=main[0]["bold"], tr_s=self.spec.tr_s)
+                    settings = jobs.Realigning(
+                        run=run, reference=main[0]["bold"], tr_s=self.spec.tr_s
+                    )
                     files = [run["bold"], *run["sidecars"], settings.reference]
                     yield key, Job(f"{STEPS}.mapping:realign_run", settings, files)
 
@@ -266,7 +296,9 @@ class FmriSource(Part):
             mean=self.map_file(session, "desc-mean_bold.nii.gz"),
             matrix=self.map_file(session, "desc-firstrun_design.tsv"),
             voxels=self.voxels_file(session) if self.places else "",
-            rois=[(self.study.labels.get(key, key), list(names)) for key, names in self.places.items()],
+            rois=[
+                (self.study.labels.get(key, key), list(names)) for key, names in self.places.items()
+            ],
         )
         tables = {name: [self.plan.piece("map_session", session, name)] for name in QUALITY_TABLES}
         files = list(filter(None, [options.mean, options.matrix, options.voxels]))
@@ -284,7 +316,9 @@ class FmriSource(Part):
             if name in chain:
                 raise InputError(f"{where}: '{name}' would have to be chosen before itself.")
             if len(rois[name].sizes) > 1:
-                raise InputError(f"{where}: '{name}' has several sizes. Exclude an ROI that has one.")
+                raise InputError(
+                    f"{where}: '{name}' has several sizes. Exclude an ROI that has one."
+                )
             self._excluded_rois([*chain, name])
         return names
 

@@ -11,5 +11,7 @@ from rsaflow.workflow.runtime import Running
 def measure_model(job: Running, settings: Modelling) -> None:
     options = ModelSettings(**settings.used, threads=job.threads)
     result = compute_model(settings.model, job.conditions.images, options)
-    job.note([*result.notes, *absent_conditions(job.conditions.ids, result.rdm.ids)], settings.model)
+    job.note(
+        [*result.notes, *absent_conditions(job.conditions.ids, result.rdm.ids)], settings.model
+    )
     save_stack(job, [Stack.of(result.rdm, settings.model)])

@@ -26,7 +26,9 @@ def _all_or_list(value: object) -> object:
 
 
 class Keys(StudyKeys):
-    models: Annotated[Literal["all"] | Texts, BeforeValidator(_all_or_list)] = []
+    models: Annotated[Literal["all"] | Texts, BeforeValidator(_all_or_list)] = Field(
+        default_factory=list
+    )
     """Image models to compute from the conditions' images."""
     images: Images = Images()
 

@@ -1,7 +1,7 @@
 """Image models: one stack, with a place and a job for each model."""
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -54,7 +54,10 @@ class ImageModels(Part):
 
     def job(self, name: str) -> Job:
         model = MODELS[name]
-        given = self.keys.images.model_dump() | {"seed": self.study.seed, "prototype_images": self.prototypes}
+        given = self.keys.images.model_dump() | {
+            "seed": self.study.seed,
+            "prototype_images": self.prototypes,
+        }
         return Job(
             "rsaflow.sources.images.measuring:measure_model",
             Modelling(model=name, used={key: given[key] for key in model.settings}),
@@ -82,5 +85,10 @@ class ImageModels(Part):
             yield f"{conditions.path}: `models` needs an `image` column that names the pictures."
 
     def facts(self) -> Mapping[str, Any]:
-        left_out = [m.title for n, m in MODELS.items() if self.keys.models == "all" and n not in self.names]
-        return {"models": {name: self.plan.label(name) for name in self.names}, "left_out": left_out}
+        left_out = [
+            m.title for n, m in MODELS.items() if self.keys.models == "all" and n not in self.names
+        ]
+        return {
+            "models": {name: self.plan.label(name) for name in self.names},
+            "left_out": left_out,
+        }

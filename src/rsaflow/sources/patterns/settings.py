@@ -2,14 +2,13 @@
 
 from typing import Literal, Self
 
-from pydantic import computed_field, model_validator
+from pydantic import Field, model_validator
 
 from rsaflow.sources.supplied.settings import ReadySource
-from rsaflow.study.base import Key, StudyKeys
-from rsaflow.workflow.settings import Settings
-from rsaflow.study.base import Text
+from rsaflow.study.base import Key, StudyKeys, Text
 from rsaflow.study.distance import Distance
 from rsaflow.study.mask import Mask
+from rsaflow.workflow.settings import Settings
 
 
 class Patterns(ReadySource, Distance):
@@ -38,7 +37,7 @@ class Patterns(ReadySource, Distance):
 
 
 class Keys(StudyKeys):
-    patterns: dict[Key, Patterns] = {}
+    patterns: dict[Key, Patterns] = Field(default_factory=dict)
 
 
 class Reading(Settings):

@@ -18,7 +18,9 @@ from rsaflow.workflow.work import Job, Place, Source
 
 class PatternSources(Supplied[Patterns]):
     keys: Keys
-    example = "patterns:\n  network: {file: activations.tsv}      # id, then a column for each channel"
+    example = (
+        "patterns:\n  network: {file: activations.tsv}      # id, then a column for each channel"
+    )
 
     @classmethod
     def discover(cls, folders: Sequence[Path], choices: Choices) -> Iterable[Found]:
@@ -61,11 +63,17 @@ class PatternSources(Supplied[Patterns]):
         elif quick_to_read(spec):
             rows = read_patterns(spec, known)
             # The covariance is slow to estimate, so only the variances are tried.
-            quick = spec.model_copy(update={"noise": "diagonal"} if spec.noise == "shrinkage" else {})
+            quick = spec.model_copy(
+                update={"noise": "diagonal"} if spec.noise == "shrinkage" else {}
+            )
             with about(f"{name}: {spec.file}"):
-                stack_of(observations_of(rows, known or list(dict.fromkeys(rows.conditions))), quick)
+                stack_of(
+                    observations_of(rows, known or list(dict.fromkeys(rows.conditions))), quick
+                )
 
-    def _shares(self, key: str, images: Mapping[Member, list[str]], member: Member) -> list[Recording]:
+    def _shares(
+        self, key: str, images: Mapping[Member, list[str]], member: Member
+    ) -> list[Recording]:
         """Two masks of the same images share their noise."""
         spec = self.members[key][member]
         files = (images[member] or [spec.file]) if spec.mask else []

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from rsaflow.sources.supplied.settings import ReadySource
 from rsaflow.study.base import Key, StudyKeys
 from rsaflow.workflow.settings import Settings
@@ -17,7 +19,7 @@ class ReadyRdm(ReadySource):
 
 
 class Keys(StudyKeys):
-    rdms: dict[Key, ReadyRdm] = {}
+    rdms: dict[Key, ReadyRdm] = Field(default_factory=dict)
 
 
 class Reading(Settings):

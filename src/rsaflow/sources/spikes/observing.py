@@ -79,7 +79,9 @@ def window_rdms(
         try:
             matrices[index] = distance_matrix(_of_means(means, population, spec), spec.distance)
         except InputError as error:
-            notes.append(exclusion("window", "{:g} to {:g} ms".format(*windows_ms[index]), str(error)))
+            notes.append(
+                exclusion("window", "{:g} to {:g} ms".format(*windows_ms[index]), str(error))
+            )
             if len(notes) == len(windows_ms):
                 raise
     return matrices, notes

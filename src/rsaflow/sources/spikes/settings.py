@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
-from rsaflow.study.base import StudyKeys, Key, Milliseconds, Section, Text, Texts
+from rsaflow.study.base import Key, Milliseconds, Section, StudyKeys, Text, Texts
 from rsaflow.study.distance import ANGULAR, Distance
 from rsaflow.study.file_source import FileSource
 from rsaflow.workflow.settings import Settings
@@ -127,7 +127,7 @@ class Spikes(FileSource, Distance):
 
 
 class Keys(StudyKeys):
-    spikes: dict[Key, Spikes] = {}
+    spikes: dict[Key, Spikes] = Field(default_factory=dict)
 
 
 class Counting(Settings):

@@ -48,7 +48,10 @@ class ReadySource(FileSource):
     @property
     def files(self) -> list[str]:
         """Those that it names."""
-        return [split_part(self.file)[0], *([self.ids] if self.ids and isinstance(self.ids, str) else [])]
+        return [
+            split_part(self.file)[0],
+            *([self.ids] if self.ids and isinstance(self.ids, str) else []),
+        ]
 
     @property
     def run_variable(self) -> str | None:

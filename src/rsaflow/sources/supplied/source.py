@@ -59,7 +59,9 @@ class Supplied(Part, Generic[Spec]):
         plan, problems = self.plan, Problems()
         known = plan.conditions.ids if plan.conditions else None
         for key, members in self.members.items():
-            for other in (name for name in self.specs[key].same_runs_as if name not in plan.families):
+            for other in (
+                name for name in self.specs[key].same_runs_as if name not in plan.families
+            ):
                 hint = suggestion(other, plan.families)
                 yield f"{plan.file}: {key}.same_runs_as: no source is '{other}'. {hint}"
             for member, spec in members.items():

@@ -1,0 +1,1 @@
+"""Its figures, a module for each kind."""

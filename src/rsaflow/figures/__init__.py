@@ -1,1 +1,0 @@
-"""Figures. They draw tables and compute no statistic."""

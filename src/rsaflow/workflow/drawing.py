@@ -1,0 +1,69 @@
+"""The job that saves the table behind a figure, and then draws that table."""
+
+import gc
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from importlib import import_module
+from typing import Generic
+
+from rsaflow.engine.causes import Cause
+from rsaflow.errors import about
+from rsaflow.io.conditions import Conditions
+from rsaflow.io.frames import read_frame
+from rsaflow.io.results import Row, read_rows
+from rsaflow.rdm import RDM, in_common
+from rsaflow.stacks.stack import Stack
+from rsaflow.viz.page import Material, Options
+from rsaflow.viz.stimuli import Stimuli
+from rsaflow.workflow.runtime import Running
+from rsaflow.workflow.settings import Drawing, unpack
+
+
+@dataclass(frozen=True)
+class Request(Generic[Options]):
+    """What a page's `tabulate` makes its table from."""
+
+    stacks: Mapping[str, Stack]
+    rdms: Mapping[str, RDM]
+    conditions: Conditions
+    options: Options
+    results: Mapping[str, list[Row]]  # the tests that the figure shows, by table
+    seed: int
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return next(iter(self.rdms.values())).ids
+
+    def test_rows(self) -> list[Row]:
+        """The tests' rows for these RDMs and this category; `part` names the table."""
+        wanted = (getattr(self.options, "category", None), "n/a")
+        return [
+            {"part": table, **row}
+            for table, rows in self.results.items()
+            for row in rows
+            if row.get("category", "n/a") in wanted
+            and (not self.rdms or "rdm" not in row or row["rdm"] in self.rdms)
+        ]
+
+
+def draw_figure(job: Running, settings: Drawing) -> None:
+    gc.disable()  # it would spend a fifth of the job on searching the libraries' objects
+    page, options, output = import_module(settings.page), unpack(settings.options), job.output
+    with about(f"figure '{settings.name}'"):
+        stacks = {name: job.stack(name) for name in job.orders.rdms}
+        means = [stack.rdm() for stack in stacks.values()]
+        means = in_common(*means) if getattr(options, "in_common", False) else means
+        rdms = dict(zip(stacks, means, strict=True))
+        results = {
+            table: [row for file in files for row in read_rows(file)]
+            for table, files in settings.tables.items()
+        }
+        request = Request(stacks, rdms, job.conditions, options, results, settings.seed)
+        job.write_table(output.table, getattr(page, "tabulate", Request.test_rows)(request))
+        table, stimuli = read_frame(output.table), Stimuli(job.conditions, settings.colour_by)
+        shown = table, rdms, settings.labels, stimuli, job.orders.simulated
+        drawing = page.draw(Material(*shown, options, settings.alpha, settings.scaling))
+    withheld = set(table.filter(like="withheld").to_numpy().flat)
+    reasons = [f"There is no p where {c.reason}. {c.cure}" for c in Cause if c in withheld]
+    drawing = replace(drawing, caption=" ".join([drawing.caption, *reasons]))
+    drawing.save(output.png, output.pdf, output.caption, getattr(options, "note", None))
