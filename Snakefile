@@ -7,39 +7,42 @@ min_version("9.27")
 
 include: "workflow/rules/common.smk"
 include: "workflow/rules/datasets.smk"
-include: "workflow/rules/sources.smk"
-include: "workflow/rules/analyses.smk"
-include: "workflow/rules/report.smk"
 
 
-# A source or analysis with more steps than one has their rules in its own folder.
+# A source or an analysis whose steps build on each other has their rules in its own folder.
 for rule_file in [part.beside("rules.smk") for part in plan.parts]:
     if rule_file.exists():
 
         include: rule_file
 
 
+include: "workflow/rules/sources.smk"
+include: "workflow/rules/report.smk"
+include: "workflow/rules/analyses.smk"
+
+
 rule maps:
     input:
-        schedule.targets("maps"),
+        expand(rules.select_rois.output.voxels, session=list(selecting.steps)),
+        expand(rules.map_session.output.mean, session=list(mapping.steps)),
         wiring.lost["maps"],
 
 
 rule rdms:
     input:
-        [source.stack for source in schedule.stackings.values()],
-        schedule.halves,
+        [plan.stack_file(key) for key in plan.sources],
+        exported_halves,
         wiring.lost["rdms"],
 
 
 rule stats:
     input:
-        [schedule.table_file(name) for name in schedule.pieces],
+        rules.write_report.input.tables,
 
 
 rule triptychs:
     input:
-        schedule.targets("triptychs"),
+        drawn_triptychs,
         wiring.lost["triptychs"],
 
 
@@ -51,7 +54,7 @@ rule figures:
 
 rule claims:
     input:
-        schedule.claim_files,
+        CLAIMS,
 
 
 rule report:
@@ -67,7 +70,6 @@ rule all:
         rules.figures.input,
         rules.report.input,
         rules.export_for_rsatoolbox.output,
-        schedule.targets("all"),
 
 
 for target, files in schedule.figure_targets().items():

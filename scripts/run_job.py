@@ -1,4 +1,4 @@
-"""The script of every rule: it calls the job's function with its inputs and typed settings."""
+"""The script of every rule: it runs the job's step with the rule's inputs and outputs."""
 
 from rsaflow.workflow.runtime import run
 

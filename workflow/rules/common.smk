@@ -1,9 +1,8 @@
 """The study's schedule, and what every rule uses.
 
-Every rule runs one script, which calls the function that the rule's task names. `wiring.params`
-holds that function's typed settings and fingerprints of its code and data, so that a change to any
-reruns it. `wiring.files` are the study's own files, and `wiring.stacks` those of the RDMs that a
-job names.
+`wiring.jobs(Step, key)` takes for a rule the steps of that class. Their `files` are the study's
+own, and their `stacks` those of the RDMs that a step names. Their `params` hold its typed settings
+and fingerprints of its code and data, so that a change to any reruns it. One script runs them all.
 """
 
 from pathlib import Path
@@ -13,7 +12,8 @@ from rsaflow.workflow.wiring import Wiring, one_of
 
 schedule = launch.plan_study(workflow.config_settings)
 plan = schedule.plan
-wiring = Wiring(plan, [*workflow.dag_settings.targets, *workflow.dag_settings.forcerun] if workflow.dag_settings else [])
+asked = workflow.dag_settings
+wiring = Wiring(schedule, [*asked.targets, *asked.forcerun] if asked else [])
 OUT = plan.folder
 ENVIRONMENT = f"{workflow.basedir}/envs/environment.yaml"
 RUN_JOB = f"{workflow.basedir}/scripts/run_job.py"

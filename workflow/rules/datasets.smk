@@ -1,5 +1,8 @@
 """Shipped data sets become the files that a user would bring."""
 
+from rsaflow.workflow.bookkeeping import ImportDataset
+
+importing = wiring.jobs(ImportDataset)
 imported = list(filter(plan.is_imported, schedule.files))
 
 if plan.study.dataset:
@@ -10,10 +13,10 @@ if plan.study.dataset:
         output:
             [file if Path(file).suffix else directory(file) for file in imported],
         params:
-            job=wiring.params(schedule.import_dataset),
+            job=importing.params,
         localrule: True
         log:
-            wiring.log(schedule.import_dataset),
+            importing.log,
         conda:
             ENVIRONMENT
         script:

@@ -1,102 +1,119 @@
-"""A source's files → its stack of RDMs → the tables under rdms/."""
+"""A source's files → its stack of RDMs → the tables under rdms/, and the files for rsatoolbox."""
 
-from rsaflow.workflow.stacking import toolbox_files, toolbox_task
+from rsaflow.workflow.bookkeeping import ExportForRsatoolbox
+from rsaflow.workflow.source import ExportHalves, JoinStack
 
+halves_wanted, exported_halves = {name for part in plan.parts for name in part.halves()}, []
 
-for source in [stacking for stacking in schedule.stackings.values() if not stacking.source.has_rule]:
+for source in plan.sources.values():
+    stack, labels = plan.stack_file(source.key), [level.label for level in source.levels]
+    if source.split == "members":
+        key, tables = f"{source.key}/{{session}}", source.exports(OUT, ["{session}"])
+    elif source.split == "places":
+        key, tables = f"{source.key}/{{place}}", [f"{OUT}/rdms/{{place}}.tsv"]
+    else:
+        key, tables = source.key, source.exports(OUT, labels)
 
-    rule:
-        name:
-            source.measure.name
-        input:
-            files=wiring.files(source.measure),
-            common=wiring.common,
-        output:
-            **wiring.tables(source.measure),
-            **source.source.outputs,
-            stack=source.piece,
-            rdms=wiring.beside("rdms", source.measure, source.piece, source.measured_tables),
-        params:
-            job=wiring.params(source.measure),
-        resources:
-            **wiring.resources(source.measure),
-        wildcard_constraints:
-            place=one_of(source.source.places),
-        threads: wiring.threads(source.measure)
-        group:
-            "models" if source.source.split else None
-        log:
-            wiring.log(source.measure),
-        conda:
-            ENVIRONMENT
-        script:
-            RUN_JOB
+    # Unless the source's own rules have taken these steps.
+    if (measuring := wiring.jobs(type(source.measures[0]), key)).steps:
 
 
-# A source that is measured in pieces, by session or by model.
-for source in [stacking for stacking in schedule.stackings.values() if stacking.source.split]:
-
-    rule:
-        name:
-            source.join.name
-        input:
-            pieces=source.pieces,
-            common=wiring.common,
-        output:
-            stack=source.stack,
-            means=wiring.beside("rdms", source.join, source.stack, source.joined_tables),
-        params:
-            job=wiring.params(source.join),
-        resources:
-            **wiring.resources(source.join),
-        log:
-            wiring.log(source.join),
-        conda:
-            ENVIRONMENT
-        script:
-            RUN_JOB
-
-
-for source in [stacking for stacking in schedule.stackings.values() if stacking.source.has_halves]:
-
-    rule:
-        name:
-            source.halves.name
-        input:
-            stacks=[source.stack],
-            common=wiring.common,
-        output:
-            done=touch(source.halves_done),
-            rdms=wiring.beside("rdms", source.halves, source.halves_done, source.half_tables),
-        params:
-            job=wiring.params(source.halves),
-        resources:
-            **wiring.resources(source.halves),
-        wildcard_constraints:
-            place=one_of(source.source.places),
-        log:
-            wiring.log(source.halves),
-        conda:
-            ENVIRONMENT
-        script:
-            RUN_JOB
+        rule:
+            name:
+                f"measure_{source.key}"
+            input:
+                files=measuring.files,
+                common=wiring.common,
+            output:
+                **measuring.tables,
+                **source.measures[0].outputs(OUT),
+                stack=plan.stack_file(key),
+                rdms=measuring.beside("rdms", plan.stack_file(key), tables),
+            params:
+                job=measuring.params,
+            resources:
+                **measuring.resources,
+            wildcard_constraints:
+                place=one_of(source.places),
+            threads: measuring.threads
+            group:
+                "models" if source.split == "places" else None
+            log:
+                measuring.log,
+            conda:
+                ENVIRONMENT
+            script:
+                RUN_JOB
 
 
-toolbox = toolbox_task(plan)
+    if (joining := wiring.jobs(JoinStack, source.key)).steps:
+
+
+        rule:
+            name:
+                f"join_{source.key}"
+            input:
+                pieces=[plan.stack_file(step.key) for step in source.steps[: len(source.measures)]],
+                common=wiring.common,
+            output:
+                stack=stack,
+                means=joining.beside("rdms", stack, source.exports(OUT, [mean.label for mean in source.means])),
+            params:
+                job=joining.params,
+            resources:
+                **joining.resources,
+            log:
+                joining.log,
+            conda:
+                ENVIRONMENT
+            script:
+                RUN_JOB
+
+
+    if (halving := wiring.jobs(ExportHalves, f"{source.key}/{{place}}")).steps:
+        done = f"{OUT}/work/export_halves/{source.key}/{{place}}.done"
+        exported_halves += expand(done, place=[name for name, place in source.places.items() if place.family in halves_wanted])
+        tables = [f"{OUT}/rdms/half{half}/{level.name('{place}')}.tsv" for half in (1, 2) for level in source.levels]
+
+
+        rule:
+            name:
+                f"export_halves_{source.key}"
+            input:
+                stacks=[stack],
+                common=wiring.common,
+            output:
+                done=touch(done),
+                rdms=halving.beside("rdms", done, tables),
+            params:
+                job=halving.params,
+            resources:
+                **halving.resources,
+            wildcard_constraints:
+                place=one_of(source.places),
+            log:
+                halving.log,
+            conda:
+                ENVIRONMENT
+            script:
+                RUN_JOB
+
+
+exporting = wiring.jobs(ExportForRsatoolbox)
 
 
 rule export_for_rsatoolbox:
     input:
-        stacks=[source.stack for source in schedule.stackings.values()],
+        stacks=exporting.stacks,
         common=wiring.common,
     output:
-        list(toolbox_files(plan)),
+        [f"{OUT}/rsatoolbox/{family}.hdf5" for family in plan.families],
     params:
-        job=wiring.params(toolbox),
+        job=exporting.params,
     resources:
-        **wiring.resources(toolbox),
+        **exporting.resources,
     log:
-        wiring.log(toolbox),
+        exporting.log,
     conda:
         ENVIRONMENT
     script:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr
+import scipy
 
 from rsaflow.arrays import Floats, Ints, codes
 from rsaflow.inference.correlation import correlation, moments, standardised
@@ -57,7 +57,7 @@ class Bootstrap:
         if not self.se > 1e-12 * abs(self.estimate):
             return np.nan
         t = self.estimate / self.se * np.sqrt(1 - 1 / self.fewest)
-        return float(stdtr(self.fewest - 1, -t))
+        return float(scipy.special.stdtr(self.fewest - 1, -t))
 
 
 def bootstrap(

@@ -1,6 +1,7 @@
 """Corrections for the number of tests."""
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 
 from rsaflow.arrays import Floats
@@ -19,9 +20,7 @@ def holm(p: ArrayLike) -> Floats:
 
 def benjamini_hochberg(p: ArrayLike) -> Floats:
     """p values adjusted for the false discovery rate. NaN stays NaN, and is no test."""
-    from scipy.stats import false_discovery_control  # slow to import
-
     adjusted = np.array(p, dtype=float)
     tested = ~np.isnan(adjusted)
-    adjusted[tested] = false_discovery_control(adjusted[tested])
+    adjusted[tested] = scipy.stats.false_discovery_control(adjusted[tested])
     return adjusted

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+import scipy
 
 from rsaflow.arrays import Floats
 from rsaflow.inference.bootstrap import draw_counts
@@ -24,16 +24,16 @@ class Estimate:
     @property
     def p(self) -> float:
         """One-sided: above 0."""
-        return float(stdtr(self.df, -self.t))
+        return float(scipy.special.stdtr(self.df, -self.t))
 
     @property
     def p_two_sided(self) -> float:
-        return float(2 * stdtr(self.df, -abs(self.t)))
+        return float(2 * scipy.special.stdtr(self.df, -abs(self.t)))
 
     @property
     def interval(self) -> tuple[float, float]:
         """At 95%."""
-        reach = float(stdtrit(self.df, 0.975)) * self.se
+        reach = float(scipy.special.stdtrit(self.df, 0.975)) * self.se
         return self.value - reach, self.value + reach
 
 

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.special import stdtrit
+import scipy
 
 from rsaflow.arrays import Floats
 from rsaflow.inference.correlation import correlation, moments, standardised
@@ -50,7 +49,7 @@ def row_test(
     r = values[moves.observed]
     # A row that has no r in some relabelling adds nothing to its maximum.
     test = maximum_test([np.nan_to_num(values, nan=-1) + 0 * r], moves.observed, alpha)
-    t = stdtrit(size - 3, 1 - alpha / size)
+    t = scipy.special.stdtrit(size - 3, 1 - alpha / size)
     null = np.delete(values, moves.observed, axis=0)
     return RowTest(r, test.p_corrected, test.critical, float(t / np.sqrt(t * t + size - 3)), null)
 
@@ -63,7 +62,7 @@ def row_spread(
     x, y = _rows(a)[rows, columns], _rows(b)[rows, columns]
     terms = np.ascontiguousarray(moments(x, y, np.multiply).T)
     places = (np.concatenate([rows, columns]), np.tile(np.arange(len(rows)), 2))
-    touches = csr_array((np.ones(2 * len(rows)), places), shape=(len(a), len(rows))).tocsc()
+    touches = scipy.sparse.csr_array((np.ones(2 * len(rows)), places), shape=(len(a), len(rows))).tocsc()
     rng = np.random.default_rng(seed)
     sums = np.array(
         [touches @ terms.take(rng.permutation(len(terms)), axis=0) for _ in range(shuffles)]

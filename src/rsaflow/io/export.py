@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-import h5py
 import numpy as np
 
 from rsaflow.arrays import Floats
@@ -18,6 +17,8 @@ def write_rsatoolbox(
     pattern_descriptors: Mapping[str, Sequence[str]],
 ) -> None:
     """`pairs` is (RDMs, pairs of conditions)."""
+    import h5py  # not every job needs it
+
     with replacing(path) as partial, h5py.File(partial, "w") as file:
         file.attrs["dissimilarity_measure"] = measure
         file["dissimilarities"] = pairs

@@ -22,7 +22,7 @@ class Member:
 
     subject: str = field(default="", compare=False)
     session: str = field(default="", compare=False)
-    label: str = field(init=False)  # as in BIDS file names: sub-01_ses-2
+    label: str = field(default="", repr=False)  # as in BIDS file names: sub-01_ses-2
 
     def __post_init__(self) -> None:
         for value in (self.subject, self.session):

@@ -9,14 +9,17 @@ from rsaflow.io.results import Row, read_rows
 from rsaflow.report.numbers import cell_text
 from rsaflow.study.claims import Check, Claim
 from rsaflow.workflow.runtime import Running
-from rsaflow.workflow.settings import Claims
+from rsaflow.workflow.step import Step
 
 TRUTHS = {"true": "True", "false": "False"}
 
 
-def judge_claims(job: Running, settings: Claims) -> None:
-    tables = {Path(file).stem: read_rows(file) for file in job.input.tables}
-    job.write_table(job.output.claims, [judge(c, tables, job.conditions) for c in settings.claims])
+class JudgeClaims(Step):
+    claims: list[Claim]
+
+    def run(self, job: Running) -> None:
+        tables = {Path(file).stem: read_rows(file) for file in job.input.tables}
+        job.write_table(job.output.claims, [judge(c, tables, job.conditions) for c in self.claims])
 
 
 def judge(claim: Claim, tables: Mapping[str, list[Row]], conditions: Conditions) -> Row:

@@ -7,20 +7,21 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+from typing import Any, NamedTuple, Self
 
 import jinja2
 from PIL import Image
 
 from rsaflow.io.files import read_text, write_text
-from rsaflow.io.frames import read_frame
 from rsaflow.io.results import read_rows
 from rsaflow.report.numbers import cell_text
-from rsaflow.report.references import Bibliography
 from rsaflow.study.comparators import COMPARATOR_LABELS
 from rsaflow.viz.wording import series
 from rsaflow.workflow.runtime import Running
-from rsaflow.workflow.schema import study_model
-from rsaflow.workflow.settings import Report
+from rsaflow.workflow.schema import MODULES, study_model
+from rsaflow.workflow.resources import Size, drawing
+from rsaflow.workflow.schedule import Schedule
+from rsaflow.workflow.step import Step
 
 TEMPLATES = ("page.html", "page.css", "methods.html")
 LIBRARIES = (
@@ -40,10 +41,22 @@ LIBRARIES = (
 )
 PICTURE_WIDTH = 1600
 MOST_ROWS = 300
+# The works that several parts cite. A part gives any other in full, where it cites it.
+REFERENCES = {
+    "Nichols and Holmes 2002": (
+        "Nichols TE, Holmes AP (2002). Nonparametric permutation tests for functional "
+        "neuroimaging: a primer with examples. Hum Brain Mapp 15:1–25."
+    ),
+}
 
 
-@dataclass(frozen=True)
-class Picture:
+class Bibliography(set[str]):
+    def cite(self, short: str, full: str = "") -> str:
+        self.add(full or REFERENCES[short])
+        return short
+
+
+class Picture(NamedTuple):
     title: str
     file: str
     source: str
@@ -51,8 +64,7 @@ class Picture:
     caption: str
 
 
-@dataclass(frozen=True)
-class Listing:
+class Listing(NamedTuple):
     name: str
     header: list[str]
     numeric: list[bool]
@@ -60,51 +72,81 @@ class Listing:
     total: int
 
 
-def write_report(job: Running, settings: Report) -> None:
-    study = study_model().model_validate_json(settings.study)
-    files = {Path(file).stem: file for file in job.input.tables}
-    listings = {name: _listing(name, file) for name, file in files.items()}
-    rows = cache(lambda table: read_rows(files[table]) if table in files else [])
-    sources = {name: read_text(Path(__file__).with_name(name)) for name in TEMPLATES}
-    environment = jinja2.Environment(
-        loader=jinja2.DictLoader(sources), autoescape=True, undefined=jinja2.StrictUndefined
-    )
-    bibliography = Bibliography()
-    # What every part's methods text can use, besides its own `facts`.
-    environment.globals |= {
-        "study": study,
-        "categories": settings.categories,
-        "twins": bool(job.conditions.cells("twin")),
-        "rows": rows,
-        "cite": bibliography.cite,
-        "count": "{:,}".format,
-        "names": lambda keys: series(study.labels.get(key, key) for key in keys),
-        "comparators": COMPARATOR_LABELS,
-        "versions": {"Python": platform.python_version()}
-        | {name: metadata.version(name) for name in LIBRARIES},
-    }
-    pictures: dict[str, list[Picture]] = {"figures": [], "triptychs": [], "quality": []}
-    for shown in settings.figures:
-        stem = f"{job.orders.folder}/figures/{shown.name}"
-        pictures[shown.section].append(_picture(shown.title, f"{stem}.png", f"{stem}.txt"))
-    page = environment.get_template("page.html").render(
-        **pictures,
-        conditions=len(job.conditions.ids),
-        averaged=settings.averaged,
-        methods=[
-            environment.from_string(text).render(facts=facts) for text, facts in settings.methods
-        ],
-        references=bibliography,
-        claims=[row for file in job.input.get("claims", ()) for row in read_rows(file)],
-        cautions=rows("cautions") if "cautions" in files else None,
-        tables=[(listings[name], about) for name, about in settings.tables.items() if about],
-        inputs=rows("inputs"),
-    )
-    write_text(job.output.report, page)
+class WriteReport(Step):
+    study: str  # as JSON
+    pictures: dict[str, dict[str, str]]  # for each section, its figures' names and titles
+    headings: dict[str, str]  # of the tables
+    methods: list[tuple[str, dict[str, Any]]]  # each part's template and facts
+    categories: list[str]
+    averaged: bool
+
+    @classmethod
+    def of(cls, schedule: Schedule) -> Self:
+        plan = schedule.plan
+        pictures: dict[str, dict[str, str]] = {"figures": {}, "triptychs": {}, "quality": {}}
+        for name, figure in schedule.figures.items():
+            pictures["quality" if figure.quality else "figures"][name] = name.replace("_", " ")
+        for source in plan.sources.values() if plan.study.figures.triptychs != "none" else ():
+            pictures["triptychs"] |= {f"triptych_{name}": plan.label(name) for name in source.places}
+        return cls(
+            study=plan.study.model_dump_json(exclude_unset=True),
+            pictures=pictures,
+            headings={name: table.about for name, (table, _) in schedule.tables.items()},
+            methods=[(part.methods(), dict(part.facts())) for part in plan.parts],
+            categories=plan.categories,
+            averaged=any(len(source.members) > 1 for source in plan.sources.values()),
+            columns=["twin"],
+            modules=MODULES,
+        )
+
+    def needs(self, size: Size) -> tuple[float, float]:
+        return drawing(size)
+
+    def run(self, job: Running) -> None:
+        study = study_model().model_validate_json(self.study)
+        files = {Path(file).stem: file for file in job.input.tables}
+        listings = {name: _listing(name, file) for name, file in files.items()}
+        rows = cache(lambda table: read_rows(files[table]) if table in files else [])
+        sources = {name: read_text(Path(__file__).with_name(name)) for name in TEMPLATES}
+        environment = jinja2.Environment(
+            loader=jinja2.DictLoader(sources), autoescape=True, undefined=jinja2.StrictUndefined
+        )
+        bibliography = Bibliography()
+        # What every part's methods text can use, besides its own `facts`.
+        environment.globals |= {
+            "study": study,
+            "categories": self.categories,
+            "twins": bool(job.conditions.cells("twin")),
+            "rows": rows,
+            "cite": bibliography.cite,
+            "count": "{:,}".format,
+            "names": lambda keys: series(study.labels.get(key, key) for key in keys),
+            "comparators": COMPARATOR_LABELS,
+            "versions": {"Python": platform.python_version()}
+            | {name: metadata.version(name) for name in LIBRARIES},
+        }
+        pictures = {
+            section: [_picture(title, f"{job.folder}/figures/{name}") for name, title in titles.items()]
+            for section, titles in self.pictures.items()
+        }
+        page = environment.get_template("page.html").render(
+            **pictures,
+            conditions=len(job.conditions.ids),
+            averaged=self.averaged,
+            methods=[
+                environment.from_string(text).render(facts=facts) for text, facts in self.methods
+            ],
+            references=bibliography,
+            claims=[row for file in job.input.get("claims", ()) for row in read_rows(file)],
+            cautions=rows("cautions") if "cautions" in files else None,
+            tables=[(listings[name], about) for name, about in self.headings.items() if about],
+            inputs=rows("inputs"),
+        )
+        write_text(job.output.report, page)
 
 
-def _picture(title: str, png: str, caption: str) -> Picture:
-    with Image.open(png) as stored:
+def _picture(title: str, stem: str) -> Picture:
+    with Image.open(f"{stem}.png") as stored:
         image = stored.convert("RGB")
     scale = min(PICTURE_WIDTH / image.width, 16_000 / image.height, 1)  # WebP's limit is 16,383
     image = image.resize(
@@ -112,10 +154,12 @@ def _picture(title: str, png: str, caption: str) -> Picture:
     )
     image.save(encoded := io.BytesIO(), "WEBP", quality=88, method=1)
     source = "data:image/webp;base64," + base64.b64encode(encoded.getvalue()).decode()
-    return Picture(title, Path(png).stem, source, image.size, read_text(caption).strip())
+    return Picture(title, Path(stem).name, source, image.size, read_text(f"{stem}.txt").strip())
 
 
 def _listing(name: str, file: str) -> Listing:
+    from rsaflow.io.frames import read_frame  # pandas would slow the planning of every run
+
     frame = read_frame(file)
     numeric = [kind.kind in "if" for kind in frame.dtypes]
     rows = [

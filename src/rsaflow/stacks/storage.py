@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
-import h5py
 import numpy as np
 
 from rsaflow.io.files import FilePath
@@ -29,7 +28,7 @@ def write_stack(
     """The pieces must fill every place of every member, each with some or all of the ids."""
     shape, size = (len(members), len(places)), len(ids)
     rows, columns = ({name: at for at, name in enumerate(names)} for names in (members, places))
-    with h5py.File(path, "w", locking=False) as file:
+    with _open(path, "w") as file:
         people = [[member.subject, member.session] for member in members]
         file["labels"] = json.dumps([list(ids), people, list(places), axis])
         for piece in (piece.over(ids) for piece in pieces):
@@ -49,19 +48,19 @@ def write_stack(
 
 def read_stack(path: FilePath, place: str | None = None, member: Member = EVERYONE) -> Stack:
     """The whole stack, or what `Stack.select` would take from it."""
-    with h5py.File(path, locking=False) as file:
+    with _open(path, "r") as file:
         return _Reader(file).read(place, member)
 
 
 def read_places(path: FilePath) -> Iterator[Stack]:
     """The stack of each place in turn."""
-    with h5py.File(path, locking=False) as file:
+    with _open(path, "r") as file:
         reader = _Reader(file)
         yield from (reader.read(place, EVERYONE) for place in reader.places)
 
 
 class _Reader:
-    def __init__(self, file: h5py.File) -> None:
+    def __init__(self, file: Any) -> None:
         self.ids, people, self.places, self.axis = json.loads(file["labels"][()])
         self.file, self.members = file, [Member(*person) for person in people]
         self.loaded = np.frompyfunc(
@@ -86,11 +85,17 @@ class _Reader:
         return Stack(*labels, *whole, stacks, two_sets, self.axis)
 
 
-def _array(file: h5py.File, name: str, shape: tuple[int, ...]) -> Any:
+def _open(path: FilePath, mode: str) -> Any:
+    import h5py  # not every job needs it
+
+    return h5py.File(path, mode, locking=False)
+
+
+def _array(file: Any, name: str, shape: tuple[int, ...]) -> Any:
     return file.require_dataset(name, shape, float, fill_time="never")
 
 
-def _save_provenance(file: h5py.File, known: Provenance) -> str:
+def _save_provenance(file: Any, known: Provenance) -> str:
     """Under a hash of its content, since all the ROIs of a session have much the same."""
     facts = json.dumps(vars(known) | {"noise": known.noise and known.noise.ids})
     noise = known.noise.matrix if known.noise else np.empty(0)
@@ -100,7 +105,7 @@ def _save_provenance(file: h5py.File, known: Provenance) -> str:
     return key
 
 
-def _load_provenance(group: h5py.Group) -> Provenance:
+def _load_provenance(group: Any) -> Provenance:
     facts = json.loads(group["facts"][()])
     facts["recordings"] = list(map(tuple, facts["recordings"]))
     facts["noise"] = facts["noise"] and RDM(group["noise"][()], facts["noise"])

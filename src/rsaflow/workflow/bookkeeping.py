@@ -1,39 +1,78 @@
-"""The jobs that every study has: importing a data set, hashing inputs and gathering tables."""
+"""The steps that every study has: importing, hashing, gathering and exporting."""
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
+from typing import ClassVar
 
+import numpy as np
+
+from rsaflow.io.export import write_rsatoolbox
 from rsaflow.io.results import Row, read_rows
 from rsaflow.workflow.runtime import Running
-from rsaflow.workflow.settings import Dataset, Gathering, Hashing
+from rsaflow.workflow.step import Step, Table
 
 
-def import_dataset(_: Running, settings: Dataset) -> None:
+class ImportDataset(Step):
     """Simulate or download a shipped data set, as the files that a user would bring."""
-    import_module(settings.module).write_inputs(Path(settings.folder))
+
+    def run(self, job: Running) -> None:
+        import_module(self.modules[0]).write_inputs(Path(job.folder, "inputs"))
 
 
-def gather_table(job: Running, settings: Gathering) -> None:
-    rows = (row for file in job.input.get("pieces", ()) for row in read_rows(file))
-    job.write_table(job.output.table, rows, settings.columns)
+class GatherTable(Step):
+    header: Sequence[str]
+
+    def run(self, job: Running) -> None:
+        rows = (row for file in job.input.get("pieces", ()) for row in read_rows(file))
+        job.write_table(job.output.table, rows, self.header)
 
 
-def hash_inputs(job: Running, settings: Hashing) -> None:
-    images = job.conditions.images.values() if settings.images else ()
-    named = [*map(Path, job.input.files), *images]
-    files = (f for path in named for f in (sorted(path.glob("[!.]*")) if path.is_dir() else [path]))
+class HashInputs(Step):
+    tables: ClassVar = {"inputs": Table("", ["file", "bytes", "sha256"])}
+    study: str
 
-    def rows() -> Iterator[Row]:
-        for file in dict.fromkeys(files):
+    def run(self, job: Running) -> None:
+        job.write_rows("inputs", self._rows(job))
+
+    def _rows(self, job: Running) -> Iterator[Row]:
+        named = [*map(Path, job.input.files), *(job.conditions.images.values() if self.images else ())]
+        listed = (sorted(path.glob("[!.]*")) if path.is_dir() else [path] for path in named)
+        imported = Path(job.folder, "inputs")
+        for file in dict.fromkeys(file for files in listed for file in files):
             # From the study's folder, so that a shared report gives away no more of the disk.
-            imported = file.is_relative_to(settings.imported)
-            start = settings.imported if imported else Path(settings.study).parent
+            start = imported if file.is_relative_to(imported) else Path(self.study).parent
             with file.open("rb") as stream:
                 digest = hashlib.file_digest(stream, "sha256").hexdigest()
-            size = file.stat().st_size
-            yield {"file": os.path.relpath(file, start), "bytes": size, "sha256": digest}
+            yield {"file": os.path.relpath(file, start), "bytes": file.stat().st_size, "sha256": digest}
 
-    job.write_rows("inputs", rows())
+
+class ExportForRsatoolbox(Step):
+    """Means are left out, since rsatoolbox would count them as further subjects."""
+
+    study: str
+    families: Mapping[str, tuple[str, list[str]]]  # each one's distance and RDMs
+
+    def run(self, job: Running) -> None:
+        for (family, (distance, places)), file in zip(self.families.items(), job.output, strict=True):
+            stacks = list(map(job.stack, places))
+            present = {name for stack in stacks for name in stack.conditions}
+            ids = [name for name in job.conditions.ids if name in present]
+            rdms = [(place, member) for place in places for member in stacks[0].members]
+            # rsatoolbox keeps the name `index` for positions.
+            columns = [name for name in self.columns if name != "index"]
+            write_rsatoolbox(
+                file,
+                np.vstack([stack.over(ids).pairs[:, 0] for stack in stacks]),
+                distance,
+                {"study": self.study, "source": family} | ({"data": job.mark} if job.mark else {}),
+                {
+                    "name": [member.name(place) for place, member in rdms],
+                    "rdm": [place for place, _ in rdms],
+                    "subject": [member.subject.removeprefix("sub-") for _, member in rdms],
+                    "session": [member.session.removeprefix("ses-") for _, member in rdms],
+                },
+                {"id": ids, **{name: job.conditions.values(name, ids) for name in columns}},
+            )

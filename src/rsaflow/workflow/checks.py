@@ -24,17 +24,17 @@ def check_plan(plan: Plan) -> None:
     for check in (_columns, _images):
         with problems.noted():
             problems.extend(check(plan))
-    jobs = [job for source in plan.sources.values() for job in source.jobs.values()]
+    steps = [step for source in plan.sources.values() for step in source.steps]
     for part in plan.parts:
         with problems.noted():
             files += (file for group in part.inputs().values() for file in group)
-            jobs += (job for task in part.tasks() for job in task.jobs.values()) if named else ()
+            steps += part.steps() if named else ()
         with problems.noted():
             problems.extend(part.problems())
     if not problems:
         with problems.noted():
             problems.extend(_outputs(Schedule(plan)))
-    files += (file for job in jobs for file in job.files)
+    files += (file for step in steps for file in step.files)
     absent = [file for file in _users_files(plan, files) if not Path(file).exists()]
     missing = Problems(
         f"{f}: there is no such file. Paths start from the file that holds them." for f in absent
@@ -115,7 +115,7 @@ def _outputs(schedule: Schedule) -> Iterator[str]:
     for key in plan.figures:
         if key in STAGES or key.startswith("triptych_") or key in always:
             yield f"{plan.file}: figures.draw.{key}: that name is taken. Choose another."
-    known = schedule.claim_tables
+    known = [*schedule.tables, *(f"figure_{name}" for name in schedule.figures)]
     for check in (check for claim in plan.study.claims for check in claim.checks):
         if check.table not in known:
             hint = suggestion(check.table, known)

@@ -10,10 +10,14 @@ from pydantic import BaseModel
 
 from rsaflow.discover.found import Choices, Found
 from rsaflow.study.figures import FigureSpec
-from rsaflow.workflow.work import Figure, Source, Table, Task
+from rsaflow.workflow.source import Source
+from rsaflow.workflow.step import Figure, Settings, Step, Table
 
 if TYPE_CHECKING:
     from rsaflow.workflow.plan import Plan
+
+# A class of steps, the keys of some of them, and some of their tables.
+Pieces = tuple[type[Step], Sequence[str], Iterable[str]]
 
 
 class Part:
@@ -21,7 +25,7 @@ class Part:
 
     # Annotate this with a model of the study file's top-level keys that the part adds.
     keys: BaseModel
-    tables: ClassVar[Mapping[str, Table]] = {}
+    tables: ClassVar[Mapping[str, Table]] = {}  # written even if no step has a piece of them
     figure_kinds: ClassVar[Sequence[type[FigureSpec]]] = ()  # that `figures.draw` may ask for
     example: ClassVar[str] = ""  # YAML for a drafted study with no data
 
@@ -40,19 +44,16 @@ class Part:
         """The RDMs that explain others, and are not themselves to be explained."""
         return ()
 
-    def tasks(self) -> Iterable[Task]:
+    def steps(self) -> Iterable[Step]:
+        """One that reads only stacks and the study's files needs no rule of its own."""
         return ()
 
     def inputs(self) -> Mapping[str, Sequence[str]]:
         """Files that no job names (under ''), and sets of files to hash in a job of their own."""
         return {}
 
-    def targets(self) -> Mapping[str, Sequence[str]]:
-        """For a stage such as `maps` or `all`, its files that no table or figure needs."""
-        return {}
-
     def halves(self) -> Iterable[str]:
-        """The group RDMs whose halves are to be saved as tables."""
+        """The families of RDMs whose halves are to be saved as tables."""
         return ()
 
     def problems(self) -> Iterable[str]:
@@ -64,8 +65,12 @@ class Part:
         return ()
 
     def figure(self, name: str, spec: Any) -> Figure:
-        """One of its `figure_kinds`, drawn by the module of that name in its `figures`."""
-        return replace(self.page(spec.kind), options=spec, rdms=spec.rdms, columns=spec.columns)
+        """One of its `figure_kinds`."""
+        return self.page(spec.kind, spec, self.shown(name, spec), rdms=spec.rdms, columns=spec.columns)
+
+    def shown(self, name: str, spec: Any) -> Iterable[Pieces]:
+        """The tests that such a figure shows."""
+        return ()
 
     def figures(self) -> Mapping[str, Figure]:
         """Those that it always draws."""
@@ -83,6 +88,37 @@ class Part:
     def beside(self, name: str) -> Path:
         return Path(getfile(type(self))).with_name(name)
 
-    def page(self, kind: str, *arguments: Any, **keys: Any) -> Figure:
-        package = type(self).__module__.rpartition(".")[0]
-        return Figure(f"{package}.figures.{kind}", *arguments, **keys)
+    def page(
+        self,
+        kind: str,
+        options: BaseModel | None = None,
+        shown: Iterable[Pieces] = (),
+        *,
+        rdms: Sequence[str] = (),
+        columns: Sequence[str] = (),
+        labels: Mapping[str, str] | None = None,
+        files: Sequence[str] = (),
+        quality: bool = False,
+    ) -> Figure:
+        """The figure that `kind` in its `figures` draws. `files` are other results that it reads."""
+        plan, module = self.plan, f"{type(self).__module__.rpartition('.')[0]}.figures"
+        tables = {
+            table: [step.piece(plan.folder, key, table) for key in keys]
+            for step, keys, names in shown
+            for table in names
+        }
+        return Figure(
+            page=f"{module}.{kind}",
+            options=options or Settings(),
+            shown=tables,
+            labels={**{name: plan.label(name) for name in rdms}, **(labels or {})},
+            quality=quality,
+            colour_by=plan.colour_by,
+            seed=self.study.seed,
+            **self.study.inference.model_dump(include={"alpha", "scaling"}),
+            rdms=rdms,
+            results=[*(file for pieces in tables.values() for file in pieces), *files],
+            columns=["label", *filter(None, [plan.colour_by]), *columns],
+            images=bool(rdms),
+            modules=["rsaflow.workflow.drawing", f"{module}.{kind}"],
+        )

@@ -17,7 +17,7 @@ from rsaflow.study.load import load_study
 from rsaflow.study.schema import Study
 from rsaflow.workflow.part import Part
 from rsaflow.workflow.schema import all_parts, study_model
-from rsaflow.workflow.work import Place, Source
+from rsaflow.workflow.source import Place, Source
 
 P = TypeVar("P", bound=Part)
 
@@ -35,15 +35,6 @@ class NamedRdm(NamedTuple):
     def members(self) -> list[Member]:
         """Those whose data it rests on."""
         return [member for member in self.source.members if self.member.holds(member)]
-
-
-@dataclass(frozen=True)
-class Predictions:
-    """The models that an analysis names."""
-
-    rdms: list[str]
-    columns: list[str]
-    labels: dict[str, str]
 
 
 class Plan:
@@ -79,10 +70,6 @@ class Plan:
 
     def stack_file(self, source: str) -> str:
         return f"{self.folder}/work/stacks/{source}.h5"
-
-    def piece(self, task: str, key: str, table: str) -> str:
-        """Where one job leaves its rows of a table."""
-        return f"{self.folder}/work/{task}/{key}/{table}.tsv"
 
     @cached_property
     def conditions(self) -> Conditions | None:
@@ -146,7 +133,8 @@ class Plan:
         named = (f"{kind} {value}" for kind, value in who if value)
         return ", ".join([labels.get(rdm.place, rdm.about.title), *named])
 
-    def predictions(self, names: Sequence[str], where: str) -> Predictions:
+    def predictions(self, names: Sequence[str], where: str) -> dict[str, str]:
+        """The labels of the models that an analysis names, each an RDM or a column."""
         for name in names:
             if name in self.rdms and name in self.columns:
                 raise InputError(
@@ -154,9 +142,7 @@ class Plan:
                 )
             if name not in self.rdms:
                 self._check_column(name, f"{self.file}: {where}")
-        rdms = [name for name in names if name in self.rdms]
-        columns = [name for name in names if name not in self.rdms]
-        return Predictions(rdms, columns, {name: self.label(name) for name in names})
+        return {name: self.label(name) for name in names}
 
     def _check_column(self, name: str, where: str) -> None:
         if name not in self.columns:

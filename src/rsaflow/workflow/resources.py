@@ -33,10 +33,6 @@ class Size:
     inputs: int
 
 
-# Gives the megabytes and seconds above the least.
-Estimator = Callable[[Size], tuple[float, float]]
-
-
 def testing(size: Size) -> tuple[float, float]:
     return 400 + 500 * size.pairs + size.text, size.text * (1 + size.resamples * 300)
 
@@ -49,8 +45,8 @@ def reading(size: Size) -> tuple[float, float]:
     return 25 * min(size.text, 150) + 300 * size.pairs + 12 * size.run, size.text + size.series / 10
 
 
-def requests(needs: Estimator, size: Size, attempt: int) -> dict[str, int]:
-    megabytes, seconds = needs(size)
+def requests(needs: tuple[float, float], attempt: int) -> dict[str, int]:
+    megabytes, seconds = needs
     factor = 2 ** (attempt - 1)
     return {
         "mem_mb": math.ceil(LEAST_MB + megabytes) * factor,

@@ -14,37 +14,43 @@ from rsaflow.io.conditions import Conditions, read_conditions
 from rsaflow.io.notes import Note
 from rsaflow.io.paths import Member
 from rsaflow.io.results import write_table
-from rsaflow.workflow.settings import Orders, unpack
-
-if TYPE_CHECKING:
-    from rsaflow.stacks.stack import Stack
+from rsaflow.stacks.stack import Stack
+from rsaflow.stacks.storage import read_stack
+from rsaflow.workflow.step import NOTE_COLUMNS, AnySettings, Settings
 
 FAILED = "Error: "
 SIMULATED = "simulated"
-NOTE_COLUMNS = ("source", "member", "kind", "id", "note")
+
+
+class Orders(Settings):
+    """All that the one script needs to run a job."""
+
+    step: AnySettings
+    folder: str
+    conditions: str
+    simulated: bool
+    rdms: dict[str, tuple[str, str, Member]]  # each one's source, place and member
 
 
 class Running:
-    """A job as its function sees it. `input` and `output` are those that its rule names."""
+    """A job as its step sees it. `input` and `output` are those that its rule names."""
 
     def __init__(self, snakemake: Any) -> None:
         self.input, self.output = snakemake.input, snakemake.output
         self.threads: int = snakemake.threads
         self.orders = Orders.model_validate_json(snakemake.params.job["orders"])
-        self.mark = SIMULATED if self.orders.simulated else ""
+        self.folder, self.mark = self.orders.folder, SIMULATED if self.orders.simulated else ""
         self.notes: list[tuple[str, str, Note]] = []
 
     @cached_property
     def conditions(self) -> Conditions:
         return read_conditions(self.orders.conditions)
 
-    def stack(self, name: str) -> "Stack":
+    def stack(self, name: str) -> Stack:
         """The sessions or subjects behind one of the job's RDMs."""
-        from rsaflow.stacks.storage import read_stack  # not every job needs h5py
-
-        source, place, *member = self.orders.rdms[name]
+        source, place, member = self.orders.rdms[name]
         file = next(file for file in self.input.stacks if Path(file).stem == source)
-        return read_stack(file, place, Member(*member))
+        return read_stack(file, place, member)
 
     def note(self, notes: Iterable[Note], source: str, member: str = "") -> None:
         """Keep what the job left out or decided, for its log and the tables of notes."""
@@ -65,17 +71,15 @@ class Running:
 
 
 def run(snakemake: Any) -> None:
-    """Run a job's function; a fault in the inputs ends it with a message and no traceback."""
+    """Run a job's step; a fault in the inputs ends it with a message and no traceback."""
+    gc.disable()  # it would search the libraries' objects many times while they are imported
     job, log = Running(snakemake), Path(snakemake.log[0])
+    gc.freeze()
+    gc.enable()
     log.write_text("")
     try:
-        gc.disable()  # it would search the libraries' objects many times while they are imported
-        function, settings = resolve_name(job.orders.function), unpack(job.orders.settings)
-        gc.freeze()
-        gc.enable()
-        function(job, settings)
-        if "notes" in job.output.keys():  # noqa: SIM118
-            _write_notes(job, log)
+        job.orders.step.run(job)
+        _write_notes(job, log)
     except (InputError, OSError) as error:
         print(f"{FAILED}{error}", file=sys.stderr)
         log.write_text(f"{FAILED}{error}\n", "utf-8")
@@ -91,6 +95,8 @@ def _write_notes(job: Running, log: Path) -> None:
         (source, member or "n/a", note["kind"], note["id"], note["note"]): note["excluded"]
         for source, member, note in job.notes
     }
-    for table, kept in (("notes", cells), ("exclusions", filter(cells.get, cells))):
-        job.write_rows(table, (dict(zip(NOTE_COLUMNS, row, strict=True)) for row in kept))
+    for table in job.orders.step.tables:
+        if table in ("notes", "window_notes", "exclusions"):
+            kept = filter(cells.get, cells) if table == "exclusions" else cells
+            job.write_rows(table, (dict(zip(NOTE_COLUMNS, row, strict=True)) for row in kept))
     log.write_text("".join(" ".join(row) + "\n" for row in cells), "utf-8")

@@ -1,13 +1,11 @@
-"""The figures of categories, and the settings of the jobs that test them."""
+"""The figures of categories."""
 
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from rsaflow.analyses.settings import Resampling
 from rsaflow.study.base import Text, Texts
 from rsaflow.study.figures import ByCategory, PairSpec
-from rsaflow.workflow.settings import Settings
 
 
 class CategoryFigure(ByCategory):
@@ -25,9 +23,3 @@ class SetContrast(PairSpec):
     @property
     def columns(self) -> list[str]:
         return [self.category]
-
-
-class Testing(Settings):
-    columns: list[str]
-    resampling: Resampling
-    sets: list[str] = Field(default_factory=list)  # for a set contrast

@@ -1,200 +1,168 @@
-"""The jobs that test categories in one RDM, and compare them between two."""
+"""The steps that test categories in one RDM, and compare them between two."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TypedDict
+from typing import ClassVar
 
 import numpy as np
 from tqdm import tqdm
 
-from rsaflow.analyses.asking import Spread, categories_of, question, spread
-from rsaflow.analyses.categories.sets import set_members
-from rsaflow.analyses.categories.settings import Testing
+from rsaflow.analyses.testing import Permuted, Spread, Testing, categories_of, permuted, spread
 from rsaflow.arrays import Floats
 from rsaflow.engine.evaluation import evaluate
 from rsaflow.engine.judge import Verdict, judge, strictest
 from rsaflow.engine.question import Model, Question
-from rsaflow.errors import about
+from rsaflow.errors import InputError, about, suggestion
+from rsaflow.inference.bootstrap import Bootstrap
+from rsaflow.inference.categories import Categories
 from rsaflow.inference.category_effect import bootstrap_category_effect, category_means
 from rsaflow.inference.discriminant import discriminant
 from rsaflow.inference.scalings import SCALINGS, scaled_difference
 from rsaflow.inference.set_contrast import set_contrast
+from rsaflow.io.conditions import Conditions
 from rsaflow.io.results import Row
-from rsaflow.rdm import RDM, in_common, reordered
+from rsaflow.rdm import in_common, reordered
 from rsaflow.stacks.stack import Stack
 from rsaflow.workflow.runtime import Running
+from rsaflow.workflow.step import Table
 
 
-class Effect(Spread):
+class Effect(Permuted):
     between: float
     within: float
     effect: float
-    p: float
-    relabellings: int
-    exact: bool
-    permuted: str
-    withheld: str | None
 
 
 class Difference(Spread):
-    a: str
-    b: str
-    category: str
-    scaling: str
     difference: float
     p: float
     withheld: str | None
 
 
-class Contrast(Difference):
-    set: str
-    contrast: str
-    p_percentile: float
+class TestCategories(Testing):
+    tables: ClassVar = {
+        "category_effects": Table(
+            "Mean dissimilarity between categories minus that within them",
+            ["rdm", "category", "between", "within", "effect", "p", "se"],
+        ),
+        "discriminants": Table(
+            "Leave-one-out discriminants, with permutation p values",
+            ["rdm", "category", "first", "second", "t", "p"],
+        ),
+        "projections": Table(gathered=False),
+    }
+
+    def run(self, job: Running) -> None:
+        asked = self.question(job, statistic="category_effect")
+        tables: dict[str, list[Row]] = {table: [] for table in self.tables}
+        for name in tqdm(self.rdms, desc="Testing categories", unit="RDM", delay=15):
+            stack = job.stack(name)
+            for column in self.categories:
+                named = categories_of(job.conditions, column, stack.conditions)
+                key, levels = {"rdm": name, "category": column}, len(set(named.values()))
+                blank = dict.fromkeys(Effect.__annotations__) | {"conditions": len(named)}
+                effect = _effect(stack, named, asked) if levels > 1 and len(named) > 2 else blank
+                tables["category_effects"].append({**key, **effect})
+                if levels == 2:
+                    test, projections = _discriminant(stack, named, asked)
+                    tables["discriminants"].append(key | test)
+                    for (condition, level), x in zip(named.items(), projections, strict=True):
+                        tables["projections"].append(key | {"id": condition, "level": level, "projection": x})
+        for table, rows in tables.items():
+            job.write_rows(table, rows)
 
 
-class Projected(TypedDict):
-    id: str
-    level: str
-    projection: float
+def _effect(stack: Stack, named: Mapping[str, str], asked: Question) -> Effect:
+    (found,) = evaluate(stack, {"": Model.of_categories(named)}, asked).values()
+    ids = list(named)
+    between, within = category_means(stack.rdm().select(ids).matrix, asked.categories(named, ids))
+    return Effect(between=between, within=within, effect=found.score[0], **permuted(found))
 
 
-def test_categories(job: Running, settings: Testing) -> None:
-    asked = question(job, settings.resampling, statistic="category_effect")
-    tables: dict[str, list[Row]] = {"category_effects": [], "discriminants": [], "projections": []}
-    for name in tqdm(job.orders.rdms, desc="Testing categories", unit="RDM", delay=15):
-        stack = job.stack(name)
-        for column in settings.columns:
-            categories = categories_of(job.conditions, column, stack.conditions)
-            key, levels = {"rdm": name, "category": column}, len(set(categories.values()))
-            effect: Mapping[str, object] = dict.fromkeys(Effect.__annotations__)
-            if levels > 1 and len(categories) > 2:
-                effect = category_effect(stack, categories, asked)
-            tables["category_effects"].append({**key, **effect, "conditions": len(categories)})
-            if levels == 2:
-                test, projections = _discriminant(stack, categories, asked)
-                tables["discriminants"].append(key | test)
-                tables["projections"] += ({**key, **row} for row in projections)
-    for table, rows in tables.items():
-        job.write_rows(table, rows)
-
-
-def category_effect(stack: Stack, categories: Mapping[str, str], asked: Question) -> Effect:
-    (found,) = evaluate(stack, {"": Model.of_categories(categories)}, asked).values()
-    ids = list(categories)
-    between, within = category_means(
-        stack.rdm().select(ids).matrix, asked.categories(categories, ids)
-    )
-    return Effect(
-        between=between,
-        within=within,
-        effect=found.score[0],
-        p=found.p[0],
-        **spread(found.errors[0]),
-        relabellings=found.resamples,
-        exact=found.exact,
-        permuted=found.permuted,
-        withheld=found.verdicts[0].withheld,
-    )
-
-
-def _discriminant(
-    stack: Stack, named: Mapping[str, str], asked: Question
-) -> tuple[Row, Iterator[Projected]]:
+def _discriminant(stack: Stack, named: Mapping[str, str], asked: Question) -> tuple[Row, Floats]:
     ids, (first, second) = list(named), dict.fromkeys(named.values())
-    categories, verdict = (
-        asked.categories(named, ids),
-        judge(stack, Model.of_categories(named), asked),
-    )
-    result = discriminant(
-        stack.rdm().select(ids).matrix, categories, asked.permutations, asked.seed
-    )
+    sides, verdict = asked.categories(named, ids), judge(stack, Model.of_categories(named), asked)
+    result = discriminant(stack.rdm().select(ids).matrix, sides, asked.permutations, asked.seed)
     test: Row = {"first": first, "second": second, "t": result.t, "p": verdict.allow(result.p)}
     for label, which in enumerate(("first", "second")):
-        places, groups = (
-            of[categories.labels == label] for of in (result.projections, categories.groups)
-        )
+        places, groups = (of[sides.labels == label] for of in (result.projections, sides.groups))
         means = [places[groups == group].mean() for group in np.unique(groups)]
         test[f"mean_{which}"] = places.mean()
-        test[f"se_{which}"] = (
-            np.std(means, ddof=1) / np.sqrt(len(means)) if len(means) > 1 else None
-        )
+        test[f"se_{which}"] = np.std(means, ddof=1) / np.sqrt(len(means)) if means[1:] else None
     test |= {"relabellings": result.relabellings, "exact": result.exact}
-    test |= {"permuted": categories.permuted, "withheld": verdict.withheld}
-    placed = zip(ids, result.projections, strict=True)
-    return test, (Projected(id=name, level=named[name], projection=x) for name, x in placed)
+    return test | {"permuted": sides.permuted, "withheld": verdict.withheld}, result.projections
 
 
-def compare_categories(job: Running, settings: Testing) -> None:
-    """The category effect of a minus that of b, under each scaling; p is two-sided."""
-    (a, b), asked, pair = job.orders.rdms, question(job, settings.resampling), _Pair(job)
-    rows = []
-    for column in settings.columns:
-        named = categories_of(job.conditions, column, pair.ids)
-        if len(set(named.values())) < 2:
-            continue
-        categories, verdict = asked.categories(named, list(named)), pair.verdict(named, asked)
-        for scaling in SCALINGS:
-            matrix = pair.difference(scaling, list(named))
-            draws = bootstrap_category_effect(matrix, categories, asked.bootstraps, asked.seed)
-            p = verdict.allow(2 * min(draws.p, 1 - draws.p))
-            rows.append(
-                Difference(
-                    a=a,
-                    b=b,
-                    category=column,
-                    scaling=scaling,
-                    difference=draws.estimate,
-                    p=p,
-                    **spread(draws),
-                    withheld=verdict.withheld,
-                )
+class OnPair(Testing):
+    """Tests a − b under each scaling, on the conditions that both have."""
+
+    def members(self, conditions: Conditions, column: str, ids: Sequence[str]) -> dict[str, str]:
+        return categories_of(conditions, column, ids)
+
+    def rows(self, matrix: Floats, sides: Categories, verdict: Verdict) -> Iterator[Row]:
+        raise NotImplementedError
+
+    def run(self, job: Running) -> None:
+        (a, b), stacks, asked = self.rdms, list(map(job.stack, self.rdms)), self.question(job)
+        with about(f"'{a}' against '{b}'"):
+            first, second = in_common(*(stack.rdm() for stack in stacks))
+        rows: list[Row] = []
+        for column in self.categories:
+            named = self.members(job.conditions, column, first.ids)
+            if len(set(named.values())) < 2:
+                continue
+            ids = list(named)
+            verdict = strictest(judge(stack, Model.of_categories(named), asked) for stack in stacks)
+            for scaling in SCALINGS:
+                matrix = reordered(scaled_difference(first.matrix, second.matrix, scaling), first.ids, ids)
+                key = {"a": a, "b": b, "category": column, "scaling": scaling}
+                rows += (key | row for row in self.rows(matrix, asked.categories(named, ids), verdict))
+        job.write_rows(next(iter(self.tables)), rows)
+
+
+class CompareCategories(OnPair):
+    tables: ClassVar = {
+        "category_differences": Table(
+            "The category effect of a minus that of b, with two-sided p values",
+            ["a", "b", "category", "scaling", "difference", "p"],
+        )
+    }
+
+    def rows(self, matrix: Floats, sides: Categories, verdict: Verdict) -> Iterator[Row]:
+        draws = bootstrap_category_effect(matrix, sides, self.inference.bootstraps, self.seed)
+        yield {**_difference(draws, 2 * min(draws.p, 1 - draws.p), verdict)}
+
+
+class ContrastSets(OnPair):
+    tables: ClassVar = {
+        "set_contrasts": Table("Dissimilarities within two sets of conditions, one RDM against the other")
+    }
+    sets: list[str]
+
+    def members(self, conditions: Conditions, column: str, ids: Sequence[str]) -> dict[str, str]:
+        return set_members(conditions, column, self.sets, ids)
+
+    def rows(self, matrix: Floats, sides: Categories, verdict: Verdict) -> Iterator[Row]:
+        results = set_contrast(matrix, sides, self.inference.bootstraps, self.seed)
+        formulas = ("a - b", "b - a", "sum of the two")
+        for name, formula, draws in zip((*self.sets, "both"), formulas, results, strict=True):
+            row = {"set": name, "contrast": formula, **_difference(draws, draws.p, verdict)}
+            yield row | {"p_percentile": verdict.allow(draws.p_percentile)}
+
+
+def _difference(draws: Bootstrap, p: float, verdict: Verdict) -> Difference:
+    return Difference(difference=draws.estimate, p=verdict.allow(p), **spread(draws), withheld=verdict.withheld)
+
+
+def set_members(
+    conditions: Conditions, column: str, sets: Sequence[str], ids: Sequence[str]
+) -> dict[str, str]:
+    """The set of each id that is in one, those of the first set first."""
+    values = dict(zip(ids, conditions.values(column, ids), strict=True))
+    for level in sets:
+        if (count := list(values.values()).count(level)) < 2:
+            hint = "" if count else suggestion(level, conditions.levels(column))
+            raise InputError(
+                f"{conditions.path}: '{level}' in column '{column}' has {count} conditions in "
+                f"both RDMs, and a set needs 2. {hint}"
             )
-    job.write_rows("category_differences", rows)
-
-
-def contrast_sets(job: Running, settings: Testing) -> None:
-    (a, b), asked, pair = job.orders.rdms, question(job, settings.resampling), _Pair(job)
-    (column,) = settings.columns
-    members = set_members(job.conditions, column, settings.sets, pair.ids)
-    sets, verdict = asked.categories(members, list(members)), pair.verdict(members, asked)
-    rows = (
-        Contrast(
-            a=a,
-            b=b,
-            category=column,
-            scaling=scaling,
-            set=name,
-            contrast=formula,
-            difference=draws.estimate,
-            p=verdict.allow(draws.p),
-            p_percentile=verdict.allow(draws.p_percentile),
-            **spread(draws),
-            withheld=verdict.withheld,
-        )
-        for scaling in SCALINGS
-        for name, formula, draws in zip(
-            (*settings.sets, "both"),
-            ("a - b", "b - a", "sum of the two"),
-            set_contrast(
-                pair.difference(scaling, list(members)), sets, asked.bootstraps, asked.seed
-            ),
-            strict=True,
-        )
-    )
-    job.write_rows("set_contrasts", rows)
-
-
-class _Pair:
-    """A job's two RDMs, on the conditions that both have."""
-
-    def __init__(self, job: Running) -> None:
-        self.stacks = list(map(job.stack, job.orders.rdms))
-        with about("'{}' against '{}'".format(*job.orders.rdms)):
-            self.rdms: list[RDM] = in_common(*(stack.rdm() for stack in self.stacks))
-        self.ids = self.rdms[0].ids
-
-    def verdict(self, categories: Mapping[str, str], asked: Question) -> Verdict:
-        return strictest(judge(s, Model.of_categories(categories), asked) for s in self.stacks)
-
-    def difference(self, scaling: str, ids: Sequence[str]) -> Floats:
-        a, b = self.rdms
-        return reordered(scaled_difference(a.matrix, b.matrix, scaling), self.ids, ids)
+    return {name: level for level in sets for name in ids if values[name] == level}

@@ -1,18 +1,25 @@
-"""The study's `clustering`: a sweep for each RDM and depth limit, and then its clusters."""
+"""The study's `clustering`: a sweep for each RDM and depth limit, and then its clusters.
+
+The steps import the solver and the image models as they run, since those are slow to load.
+"""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import product
 from typing import ClassVar
 
-from rsaflow.analyses.clusters.settings import ClusterFigure, Finding, Keys, Sweeping
-from rsaflow.sources.images.source import ImageModels
-from rsaflow.study.figures import FigureSpec
-from rsaflow.workflow.part import Part
-from rsaflow.workflow.resources import Size
-from rsaflow.workflow.work import Figure, Job, Table, Task
+import numpy as np
 
-STEPS = "rsaflow.analyses.clusters"
+from rsaflow.analyses.clusters.settings import ClusterFigure, Keys
+from rsaflow.analyses.testing import Testing, on
+from rsaflow.errors import about
+from rsaflow.io.files import save_arrays
+from rsaflow.sources.images.source import ImageModels, OnImages
+from rsaflow.study.figures import FigureSpec
+from rsaflow.workflow.part import Part, Pieces
+from rsaflow.workflow.resources import Size
+from rsaflow.workflow.runtime import Running
+from rsaflow.workflow.step import Step, Table
+
 # Each kind of figure, and the tables that it shows besides the regions.
 SHOWN = {
     "cluster_sweep": ["cluster_settings"],
@@ -22,55 +29,25 @@ SHOWN = {
 }
 
 
-def sweeping(size: Size) -> tuple[float, float]:
-    return 400 + 600 * size.pairs, 3 * size.conditions**1.3
-
-
 class Clusters(Part):
     keys: Keys
-    tables: ClassVar = {
-        "cluster_regions": Table("D-MST regions that pass the screen, or else the nearest miss"),
-        "cluster_scores": Table(
-            "Categories in the consensus forests, with Holm's correction", ["rdm"]
-        ),
-        **dict.fromkeys(
-            ["cluster_settings", "cluster_links", "clusters", "cluster_sets"], Table("", ["rdm"])
-        ),
-    }
     figure_kinds = (ClusterFigure,)
 
-    def tasks(self) -> Iterator[Task]:
-        spec, seed, columns = self.keys.clustering, self.study.seed, self.plan.categories
-        steps = spec.model_dump(include={"runs", "coarseness", "surrogates"})
-        sweeps = {
-            f"{rdm}/dmax-{depth}": Job(
-                f"{STEPS}.sweeping:sweep_depth",
-                Sweeping(d_max=depth, seed=seed, **steps),
-                rdms=[rdm],
-                columns=["twin"],
-            )
-            for rdm, depth in product(spec.rdms, spec.depths)
-        }
-        yield Task("sweep_depth", sweeps, (), sweeping, "{rdm}/dmax-{depth}")
-        models = self.plan.part(ImageModels)
-        described = {
-            "all": replace(models.job("hmax"), function=f"{STEPS}.describing:describe_images")
-        }
-        yield Task("describe_images", described if spec.rdms else {}, (), models.needs, "all")
-        finding = Finding(categories=columns, draws=spec.draws, seed=seed)
-        job = Job(f"{STEPS}.tables:find_clusters", finding, columns=["twin", *columns])
-        yield Task(
-            "find_clusters",
-            {rdm: replace(job, rdms=[rdm]) for rdm in spec.rdms},
-            [*self.tables],
-            key="{rdm}",
-        )
+    def steps(self) -> Iterator[Step]:
+        plan, spec = self.plan, self.keys.clustering
+        how = spec.model_dump(include={"runs", "coarseness", "surrogates"})
+        how |= {"seed": self.study.seed, "columns": ["twin"]}
+        for rdm in spec.rdms:
+            plan.rdm(rdm, "clustering.rdms")
+            for depth in spec.depths:
+                yield SweepDepth(key=f"{rdm}/dmax-{depth}", rdms=[rdm], d_max=depth, **how)
+            yield FindClusters(**on(plan, rdm, [rdm], plan.categories), draws=spec.draws)
+        if spec.rdms:
+            yield DescribeImages(**plan.part(ImageModels).on_images("hmax"))
 
     def problems(self) -> Iterator[str]:
-        for name in (clustered := self.keys.clustering.rdms):
-            self.plan.rdm(name, "clustering.rdms")
         for key, spec in self.plan.figures.items():
-            if spec.kind in SHOWN and spec.rdms[0] not in clustered:
+            if spec.kind in SHOWN and spec.rdms[0] not in self.keys.clustering.rdms:
                 where = f"{self.plan.file}: figures.draw.{key}"
                 yield f"{where}: add '{spec.rdms[0]}' to `clustering.rdms`."
 
@@ -78,7 +55,54 @@ class Clusters(Part):
         for name, kind in product(self.keys.clustering.rdms, SHOWN):
             yield f"{kind}_{name}", ClusterFigure.model_validate({"kind": kind, "rdms": [name]})
 
-    def figure(self, name: str, spec: FigureSpec) -> Figure:
-        shown = ("cluster_regions", *SHOWN[spec.kind])
-        tables = {table: [self.plan.piece("find_clusters", spec.rdms[0], table)] for table in shown}
-        return replace(super().figure(name, spec), tables=tables)
+    def shown(self, name: str, spec: FigureSpec) -> Iterator[Pieces]:
+        yield FindClusters, spec.rdms, ["cluster_regions", *SHOWN[spec.kind]]
+
+
+class SweepDepth(Testing):
+    d_max: int
+    runs: int
+    coarseness: float
+    surrogates: int
+
+    def run(self, job: Running) -> None:
+        from rsaflow.clustering.sweep import sweep, sweep_surrogates
+
+        rdm, depth, seed = job.stack(self.rdms[0]).rdm(), self.d_max, self.seed
+        twins = self.question(job).twin_groups(rdm.ids)
+        with about(f"clustering '{self.rdms[0]}'"):
+            save_arrays(job.output.sweep, vars(sweep(rdm, depth, self.runs, self.coarseness, seed)))
+            null = sweep_surrogates(rdm, depth, twins, self.surrogates, seed)
+        save_arrays(job.output.surrogates, vars(null))
+
+    def needs(self, size: Size) -> tuple[float, float]:
+        return 400 + 600 * size.pairs, 3 * size.conditions**1.3
+
+
+class DescribeImages(OnImages):
+    """Each image's HMAX-C2 vector and low-level properties, from which categories are made."""
+
+    def run(self, job: Running) -> None:
+        from rsaflow.models.compute import compute_model
+        from rsaflow.models.properties import low_level_properties
+
+        images, options = job.conditions.images, self.options(job)
+        described = {"ids": np.array(list(images) if len(images) > 1 else [], dtype=str)}
+        if len(images) > 1:
+            described["shape"] = np.asarray(compute_model("hmax", images, options).features)
+            described |= low_level_properties(images, options)
+        save_arrays(job.output.images, described)
+
+
+class FindClusters(Testing):
+    tables: ClassVar = {
+        "cluster_regions": Table("D-MST regions that pass the screen, or else the nearest miss"),
+        "cluster_scores": Table("Categories in the consensus forests, with Holm's correction", ["rdm"]),
+        **dict.fromkeys(["cluster_settings", "cluster_links", "clusters", "cluster_sets"], Table("", ["rdm"])),
+    }
+    draws: int
+
+    def run(self, job: Running) -> None:
+        from rsaflow.analyses.clusters.tables import find_clusters
+
+        find_clusters(job, self, self.draws)

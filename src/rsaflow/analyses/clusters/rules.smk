@@ -1,23 +1,26 @@
 """An RDM → a D-MST sweep for each depth limit → its consensus forest and category scores."""
 
-SWEEP = f"{OUT}/work/sweep_depth/{{rdm}}/dmax-{{depth}}"
-IMAGES = f"{OUT}/work/describe_images/images.npz"
+from rsaflow.analyses.clusters.analysis import DescribeImages, FindClusters, SweepDepth
+
+sweeping = wiring.jobs(SweepDepth, "{rdm}/dmax-{depth}")
+describing = wiring.jobs(DescribeImages)
+finding = wiring.jobs(FindClusters, "{rdm}")
 DEPTHS = plan.study.clustering.depths
 
 
 rule sweep_depth:
     input:
-        stacks=wiring.stacks(schedule.tasks["sweep_depth"]),
+        stacks=sweeping.stacks,
         common=wiring.common,
     output:
-        sweep=f"{SWEEP}_sweep.npz",
-        surrogates=f"{SWEEP}_surrogates.npz",
+        sweep=f"{OUT}/work/sweep_depth/{sweeping.key}_sweep.npz",
+        surrogates=f"{OUT}/work/sweep_depth/{sweeping.key}_surrogates.npz",
     params:
-        job=wiring.params(schedule.tasks["sweep_depth"]),
+        job=sweeping.params,
     resources:
-        **wiring.resources(schedule.tasks["sweep_depth"]),
+        **sweeping.resources,
     log:
-        wiring.log(schedule.tasks["sweep_depth"]),
+        sweeping.log,
     conda:
         ENVIRONMENT
     script:
@@ -26,17 +29,17 @@ rule sweep_depth:
 
 rule describe_images:
     input:
-        prototypes=wiring.files(schedule.tasks["describe_images"]),
+        prototypes=describing.files,
         common=wiring.common,
     output:
-        images=IMAGES,
+        images=f"{OUT}/work/describe_images/images.npz",
     params:
-        job=wiring.params(schedule.tasks["describe_images"]),
+        job=describing.params,
     resources:
-        **wiring.resources(schedule.tasks["describe_images"]),
-    threads: wiring.threads(schedule.tasks["describe_images"])
+        **describing.resources,
+    threads: describing.threads
     log:
-        wiring.log(schedule.tasks["describe_images"]),
+        describing.log,
     conda:
         ENVIRONMENT
     script:
@@ -45,19 +48,19 @@ rule describe_images:
 
 rule find_clusters:
     input:
-        stacks=wiring.stacks(schedule.tasks["find_clusters"]),
-        sweeps=expand(f"{SWEEP}_sweep.npz", depth=DEPTHS, allow_missing=True),
-        surrogates=expand(f"{SWEEP}_surrogates.npz", depth=DEPTHS, allow_missing=True),
-        images=IMAGES,
+        stacks=finding.stacks,
+        sweeps=expand(rules.sweep_depth.output.sweep, depth=DEPTHS, allow_missing=True),
+        surrogates=expand(rules.sweep_depth.output.surrogates, depth=DEPTHS, allow_missing=True),
+        images=rules.describe_images.output.images,
         common=wiring.common,
     output:
-        **wiring.tables(schedule.tasks["find_clusters"]),
+        **finding.tables,
     params:
-        job=wiring.params(schedule.tasks["find_clusters"]),
+        job=finding.params,
     resources:
-        **wiring.resources(schedule.tasks["find_clusters"]),
+        **finding.resources,
     log:
-        wiring.log(schedule.tasks["find_clusters"]),
+        finding.log,
     conda:
         ENVIRONMENT
     script:

@@ -1,4 +1,4 @@
-"""The study file's `clustering`, its figures, and the settings of its jobs."""
+"""The study file's `clustering`, its figures."""
 
 from typing import Annotated, Literal
 
@@ -7,7 +7,6 @@ from pydantic import Field
 from rsaflow.study.base import Distinct, OneOrMore, Section, StudyKeys, Texts
 from rsaflow.study.figures import FigureSpec
 from rsaflow.study.schema import Resamples
-from rsaflow.workflow.settings import Settings
 
 
 class Clustering(Section):
@@ -34,17 +33,3 @@ class Keys(StudyKeys):
 class ClusterFigure(FigureSpec):
     kind: Literal["cluster_sweep", "cluster_forest", "cluster_scores", "cluster_comparison"]
     rdms: Annotated[Texts, Field(min_length=1, max_length=1)]
-
-
-class Sweeping(Settings):
-    d_max: int
-    runs: int
-    coarseness: float
-    surrogates: int
-    seed: int
-
-
-class Finding(Settings):
-    categories: list[str]
-    draws: int
-    seed: int

@@ -1,12 +1,11 @@
-"""The job from one RDM's sweeps to its stable region, consensus forest and category scores."""
+"""From one RDM's sweeps to its stable region, consensus forest and category scores."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from rsaflow.analyses.asking import question
-from rsaflow.analyses.clusters.settings import Finding
+from rsaflow.analyses.testing import Testing
 from rsaflow.arrays import Array, Bools, Ints, codes
 from rsaflow.clustering.categories import category_tests
 from rsaflow.clustering.consensus import Consensus, consensus
@@ -25,8 +24,8 @@ from rsaflow.workflow.runtime import Running
 Hypotheses = dict[str, dict[str, Bools]]
 
 
-def find_clusters(job: Running, settings: Finding) -> None:
-    (name,), seed = job.orders.rdms, settings.seed
+def find_clusters(job: Running, step: Testing, draws: int) -> None:
+    (name,), seed = step.rdms, step.seed
     stack = job.stack(name)
     rdm, found = (
         stack.rdm(),
@@ -39,10 +38,10 @@ def find_clusters(job: Running, settings: Finding) -> None:
         print(f"Note: '{name}' has no stable clusters. Its results are the nearest miss.")
     forest = consensus(rdm, found.parents)
     tested = hypotheses(
-        rdm.ids, job.conditions, settings.categories, np.load(job.input.images), seed
+        rdm.ids, job.conditions, step.categories, np.load(job.input.images), seed
     )
     scores, sets = score_rows(
-        stack, forest, tested, question(job, permutations=settings.draws, seed=seed)
+        stack, forest, tested, step.question(job, permutations=draws)
     )
     of_forest = {
         "cluster_links": link_rows(rdm, forest),

@@ -1,52 +1,72 @@
-"""The study's `model_comparisons`: a job, five tables and a figure for each."""
+"""The study's `model_comparisons`: models against each subject, under the noise ceiling."""
 
-from collections.abc import Iterator, Mapping
+from rsaflow.workflow.part import Part, Pieces
+from rsaflow.workflow.step import Figure, Step, Table
 from typing import Any, ClassVar
-
-from rsaflow.analyses.model_comparison.settings import Comparing, Keys
+from collections.abc import Iterable, Iterator, Mapping
+from rsaflow.study.figures import FigureSpec
+from rsaflow.analyses.model_comparison.settings import Keys, ModelComparison
+from rsaflow.analyses.testing import Testing, on
 from rsaflow.errors import InputError
-from rsaflow.workflow.part import Part
-from rsaflow.workflow.plan import Predictions
-from rsaflow.workflow.work import Figure, Job, Table, Task
+from rsaflow.study.comparators import Generalisation
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+from typing import TypedDict
 
-TASK = "compare_models"
+import numpy as np
+
+from rsaflow.arrays import Floats
+from rsaflow.engine.evaluation import Findings, adjust, evaluate
+from rsaflow.engine.judge import strictest
+from rsaflow.engine.question import Question
+from rsaflow.errors import about
+from rsaflow.inference.generalisation import Estimate
+from rsaflow.workflow.runtime import Running
+
+TABLES = {
+    "model_scores": "Each model's mean score, tested against chance and the noise ceiling",
+    "model_differences": "The score of model a minus that of b, with two-sided p values",
+    "noise_ceiling": "The bounds on the score of the true model",
+    "model_subject_scores": "",
+    "model_weights": "The weights of weighted models, fitted to all the data",
+}
 
 
 class ModelComparisons(Part):
     keys: Keys
-    tables: ClassVar = {
-        name: Table(about, ["comparison", "rdm"])
-        for name, about in {
-            "model_scores": "Each model's mean score, tested against chance and the noise ceiling",
-            "model_differences": "The score of model a minus that of b, with two-sided p values",
-            "noise_ceiling": "The bounds on the score of the true model",
-            "model_subject_scores": "",
-            "model_weights": "The weights of weighted models, fitted to all the data",
-        }.items()
-    }
 
-    def tasks(self) -> Iterator[Task]:
-        yield Task(
-            TASK, {name: self._job(name) for name in self.keys.model_comparisons}, [*self.tables]
-        )
+    def steps(self) -> Iterator[Step]:
+        for name, spec in self.keys.model_comparisons.items():
+            where, subjects = f"{self.plan.file}: model_comparisons.{name}", self._subjects(name)
+            generalise = spec.generalise or ("both" if subjects > 1 else "conditions")
+            if subjects == 1 and generalise != "conditions":
+                raise InputError(
+                    f"{where}: '{spec.rdm}' is one subject or one pooled recording, which cannot "
+                    "show how subjects vary; sessions are not subjects. Set `generalise: "
+                    "conditions`, or name the group RDM of a source with several subjects."
+                )
+            fields = on(self.plan, name, [spec.rdm, *self._labels(name)])
+            for given in spec.given:
+                if given in self.plan.rdms and self.plan.share_data(spec.rdm, given):
+                    raise InputError(
+                        f"{where}: '{given}' may share its noise with '{spec.rdm}', which would "
+                        "bias every partial correlation. Give an RDM from other data."
+                    )
+            yield CompareModels(**fields, spec=spec, generalise=generalise)
 
     def figures(self) -> Mapping[str, Figure]:
-        return {
-            f"model_comparison_{name}": self.page(
-                "model_comparison",
-                spec,
-                tables={table: [self.plan.piece(TASK, name, table)] for table in self.tables},
-                labels=self._models(name).labels
-                | {key: key for key in spec.weighted}
-                | {spec.rdm: self.plan.label(spec.rdm)},
+        figures = {}
+        for name, spec in self.keys.model_comparisons.items():
+            labels = {key: key for key in spec.weighted} | {spec.rdm: self.plan.label(spec.rdm)}
+            figures[f"model_comparison_{name}"] = self.page(
+                "model_comparison", spec, [(CompareModels, [name], TABLES)], labels=self._labels(name) | labels
             )
-            for name, spec in self.keys.model_comparisons.items()
-        }
+        return figures
 
     def facts(self) -> Mapping[str, Any]:
         return {name: self._subjects(name) for name in self.keys.model_comparisons}
 
-    def _models(self, name: str) -> Predictions:
+    def _labels(self, name: str) -> dict[str, str]:
         spec = self.keys.model_comparisons[name]
         return self.plan.predictions([*spec.scored, *spec.given], f"model_comparisons.{name}")
 
@@ -54,28 +74,144 @@ class ModelComparisons(Part):
         rdm = self.plan.rdm(self.keys.model_comparisons[name].rdm, f"model_comparisons.{name}")
         return len({member.subject for member in rdm.members})
 
-    def _job(self, name: str) -> Job:
-        spec, where = (
-            self.keys.model_comparisons[name],
-            f"{self.plan.file}: model_comparisons.{name}",
-        )
-        subjects, models = self._subjects(name), self._models(name)
-        generalise = spec.generalise or ("both" if subjects > 1 else "conditions")
-        if subjects == 1 and generalise != "conditions":
-            raise InputError(
-                f"{where}: '{spec.rdm}' is one subject or one pooled recording, which cannot show "
-                "how subjects vary; sessions are not subjects. Set `generalise: conditions`, or "
-                "name the group RDM of a source with several subjects."
+
+class Interval(TypedDict):
+    se: float
+    low: float
+    high: float
+    df: int
+
+
+class Score(Interval):
+    model: str
+    score: float
+    chance: float
+    p: float
+    p_corrected: float
+    below_ceiling: float
+    ceiling_p: float
+    ceiling_p_corrected: float
+    basis: str
+    withheld: str | None
+    unusable_draws: int
+
+
+class Difference(Interval):
+    a: str
+    b: str
+    difference: float
+    p: float
+    p_corrected: float
+    withheld: str | None
+
+
+class CompareModels(Testing):
+    tables: ClassVar = {name: Table(about, ["comparison", "rdm"]) for name, about in TABLES.items()}
+    spec: ModelComparison
+    generalise: Generalisation
+
+    def run(self, job: Running) -> None:
+        spec = self.spec
+        with about(f"model comparison '{self.key}'"):
+            stack, models = job.stack(spec.rdm), self.models(job, spec.scored)
+            asked = self.question(
+                job,
+                spec,
+                over=self.generalise,
+                correction=spec.correction,
+                family=["models"],
+                weighted={
+                    key: {part: models[part] for part in parts} for key, parts in spec.weighted.items()
+                },
+                bootstraps=spec.bootstraps,
             )
-        for given in spec.given:
-            if given in models.rdms and self.plan.share_data(spec.rdm, given):
-                raise InputError(
-                    f"{where}: '{given}' may share its noise with '{spec.rdm}', which would bias "
-                    "every partial correlation. Give an RDM from other data."
-                )
-        return Job(
-            f"rsaflow.analyses.model_comparison.tables:{TASK}",
-            Comparing(name=name, spec=spec, generalise=generalise, seed=self.study.seed),
-            rdms=[spec.rdm, *models.rdms],
-            columns=["twin", *models.columns],
+            findings = evaluate(stack, {key: models[key] for key in spec.models}, asked)
+        (result,) = next(iter(findings.values())).comparisons
+        subjects = [who.name(stack.places[0]) for who in stack.subjects]
+        target = "subjects and conditions" if self.generalise == "both" else self.generalise
+        scoring = {"comparator": spec.comparator}
+        tests = {**scoring, "generalises_to": target, "correction": spec.correction}
+        sizes = {"subjects": len(subjects), "conditions": len(result.ids), "pairs": result.pairs}
+        ceiling = {"lower": result.lower.value, "upper": result.upper.value}
+        ceiling |= {"lower_se": result.lower.se, "upper_se": result.upper.se}
+        tables: dict[str, Sequence[Mapping[str, object]]] = {
+            "model_scores": [{**row, **tests, **sizes} for row in scores(findings, asked)],
+            "model_differences": [{**row, **tests} for row in differences(findings, asked)],
+            "noise_ceiling": [{**ceiling, **scoring, "generalises_to": target, **sizes}],
+            "model_subject_scores": [
+                {
+                    "model": key,
+                    "member": member if subjects[1:] else spec.rdm,
+                    "score": score,
+                    **scoring,
+                }
+                for key in findings
+                for member, score in zip(subjects, result.subject_scores(key), strict=True)
+            ],
+            "model_weights": [
+                {"model": key, "member": part, "weight": weight}
+                for key, parts in spec.weighted.items()
+                for part, weight in zip(parts, result.shares[key], strict=True)
+            ],
+        }
+        for table, rows in tables.items():
+            job.write_rows(
+                table, ({"comparison": self.key, "rdm": spec.rdm, **row} for row in rows)
+            )
+
+
+def scores(findings: Findings, asked: Question) -> Iterator[Score]:
+    below = {key: found.comparisons[0].below_ceiling(key) for key, found in findings.items()}
+    p = [found.verdicts[0].allow(below[key].p) for key, found in findings.items()]
+    for (key, found), raw, corrected in zip(findings.items(), p, _corrected(p, asked), strict=True):
+        (result,), (verdict,) = found.comparisons, found.verdicts
+        score = result.score(key)
+        yield Score(
+            model=key,
+            score=score.value,
+            **_interval(score),
+            chance=score.value - result.above_chance(key).value,
+            p=found.p[0],
+            p_corrected=found.p_corrected[0],
+            below_ceiling=below[key].value,
+            ceiling_p=raw,
+            ceiling_p_corrected=corrected,
+            basis=verdict.basis,
+            withheld=verdict.withheld,
+            unusable_draws=score.unusable,
         )
+
+
+def differences(findings: Findings, asked: Question) -> Iterator[Difference]:
+    tests = [
+        (
+            a,
+            b,
+            findings[a].comparisons[0].difference(a, b),
+            strictest([*findings[a].verdicts, *findings[b].verdicts]),
+        )
+        for a, b in combinations(findings, 2)
+    ]
+    p = [verdict.allow(estimate.p_two_sided) for _, _, estimate, verdict in tests]
+    for (a, b, estimate, verdict), raw, corrected in zip(
+        tests, p, _corrected(p, asked), strict=True
+    ):
+        yield Difference(
+            a=a,
+            b=b,
+            difference=estimate.value,
+            **_interval(estimate),
+            p=raw,
+            withheld=verdict.withheld,
+            p_corrected=corrected,
+        )
+
+
+def _interval(estimate: Estimate) -> Interval:
+    low, high = estimate.interval
+    return Interval(se=estimate.se, low=low, high=high, df=estimate.df)
+
+
+def _corrected(p: Sequence[float], asked: Question) -> Floats:
+    """The tests against the ceiling, and those between models, are families of their own."""
+    return adjust(np.array(p)[:, None], asked)[:, 0]

@@ -1,4 +1,4 @@
-"""The study file's `model_comparisons`, and the settings of their jobs."""
+"""The study file's `model_comparisons`."""
 
 from typing import Annotated, Literal, Self
 
@@ -6,7 +6,6 @@ from pydantic import Field, model_validator
 
 from rsaflow.study.base import Key, StudyKeys, Text, Texts
 from rsaflow.study.comparators import Generalisation, Scoring
-from rsaflow.workflow.settings import Settings
 
 
 class ModelComparison(Scoring):
@@ -45,10 +44,3 @@ class ModelComparison(Scoring):
 class Keys(StudyKeys):
     model_comparisons: dict[Key, ModelComparison] = Field(default_factory=dict)
     """Group inference on which models explain an RDM, with its noise ceiling."""
-
-
-class Comparing(Settings):
-    name: str
-    spec: ModelComparison
-    generalise: Generalisation
-    seed: int

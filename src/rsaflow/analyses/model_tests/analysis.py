@@ -1,22 +1,33 @@
-"""The study's `model_tests`: a job for each RDM that the models should explain."""
+"""The study's `model_tests`: every model against each RDM, on the conditions that they share."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from itertools import product
-from typing import ClassVar
-
-from rsaflow.analyses.model_tests.settings import Keys, Models, Testing
-from rsaflow.analyses.settings import Resampling
+from rsaflow.workflow.part import Part, Pieces
+from rsaflow.workflow.step import Figure, Step, Table
+from typing import Any, ClassVar
+from collections.abc import Iterable, Iterator, Mapping
 from rsaflow.study.figures import FigureSpec
-from rsaflow.workflow.part import Part
-from rsaflow.workflow.work import Figure, Job, Table, Task
+from itertools import product
+from rsaflow.analyses.model_tests.settings import Keys, Models
+from rsaflow.analyses.testing import Testing, categories_of, on
+from dataclasses import replace
+from typing import TypedDict
+
+import numpy as np
+
+from rsaflow.engine.evaluation import evaluate
+from rsaflow.engine.judge import judge, strictest
+from rsaflow.engine.question import Model, Question
+from rsaflow.errors import about
+from rsaflow.inference.category_effect import bootstrap_category_effect
+from rsaflow.inference.corrections import holm
+from rsaflow.inference.scalings import on_one_scale
+from rsaflow.io.conditions import Conditions
+from rsaflow.rdm import in_common, reordered, shared_ids
+from rsaflow.stacks.stack import Stack
+from rsaflow.workflow.runtime import Running
 
 
 class ModelTests(Part):
     keys: Keys
-    tables: ClassVar = {
-        "models": Table("Each model against each RDM, with Holm's correction over models")
-    }
     figure_kinds = (Models,)
 
     @property
@@ -27,27 +38,17 @@ class ModelTests(Part):
     def models(self) -> Iterable[str]:
         return self.keys.model_tests.also
 
-    def tasks(self) -> Iterator[Task]:
-        plan, study = self.plan, self.study
-        settings = Testing(
-            columns=plan.categories,
-            scaling=study.inference.scaling,
-            resampling=Resampling.of(study),
-        )
-        job = Job(
-            "rsaflow.analyses.model_tests.tables:test_models",
-            settings,
-            columns=["twin", *plan.categories],
-        )
-        jobs = {name: replace(job, rdms=[name, *plan.models]) for name in self.explained}
-        yield Task("test_models", jobs, ["models"])
-
-    def problems(self) -> Iterator[str]:
+    def steps(self) -> Iterator[Step]:
         plan = self.plan
         for name in (*self.explained, *plan.models):
             plan.rdm(name, "model_tests")
+        for name in self.explained:
+            yield TestModels(**on(plan, name, [name, *plan.models], plan.categories))
+
+    def problems(self) -> Iterator[str]:
+        plan = self.plan
         for brain, model in product(self.explained, plan.models):
-            if brain == model or plan.share_data(model, brain):
+            if {brain, model} <= plan.rdms.keys() and (brain == model or plan.share_data(model, brain)):
                 yield f"{plan.file}: model_tests: '{model}' shares data with '{brain}'."
         for key, spec in plan.figures.items():
             if isinstance(spec, Models) and not set(spec.rdms) <= set(self.explained):
@@ -62,9 +63,111 @@ class ModelTests(Part):
             rdms = self.explained[start : start + 3]
             yield f"models_{start // 3 + 1}", Models(kind="models", rdms=rdms, category=category)
 
-    def figure(self, name: str, spec: FigureSpec) -> Figure:
-        return replace(
-            super().figure(name, spec),
-            tables={"models": [self.plan.piece("test_models", rdm, "models") for rdm in spec.rdms]},
-            labels={model: self.plan.label(model) for model in self.plan.models},
-        )
+    def figure(self, name: str, spec: Models) -> Figure:
+        labels = {model: self.plan.label(model) for model in self.plan.models}
+        shown = [(TestModels, spec.rdms, TestModels.tables)]
+        return self.page("models", spec, shown, rdms=spec.rdms, columns=spec.columns, labels=labels)
+
+
+class Related(TypedDict):
+    model: str
+    brain: str
+    r: float
+    p: float
+    p_holm: float
+    se: float
+    conditions: int
+    withheld: str | None
+
+
+class Effects(TypedDict, total=False):
+    """The model's category effect, and by how much it falls short of the brain's on one scale."""
+
+    effect: float
+    effect_p: float
+    effect_p_holm: float
+    scaled_effect: float
+    scaled_effect_se: float
+    brain_scaled_effect: float
+    shortfall: float
+    shortfall_se: float
+    shortfall_p: float
+    shortfall_p_holm: float
+    shortfall_withheld: str | None
+
+
+class TestModels(Testing):
+    tables: ClassVar = {"models": Table("Each model against each RDM, with Holm's correction over models")}
+
+    def run(self, job: Running) -> None:
+        name, *others = self.rdms
+        brain, models = job.stack(name), self.models(job, others)
+        for key, model in models.items():
+            with about(f"'{key}' against '{name}'"):
+                shared_ids(model.rdm.ids, brain.conditions)
+        asked = self.question(job, keep_twin_pairs=True, family=["models"])
+        related = [
+            Related(
+                model=key,
+                brain=name,
+                r=found.score[0],
+                p=found.p[0],
+                p_holm=found.p_corrected[0],
+                se=found.errors[0].se,
+                conditions=found.conditions,
+                withheld=found.verdicts[0].withheld,
+            )
+            for key, found in evaluate(brain, models, asked).items()
+        ]
+        rows = []
+        for column in self.categories:
+            effects = [
+                _effects(m, brain, job.conditions, column, self.inference.scaling, asked)
+                for m in models.values()
+            ]
+            corrected = zip(
+                holm([effect.get("effect_p", np.nan) for effect in effects]),
+                holm([effect.get("shortfall_p", np.nan) for effect in effects]),
+                strict=True,
+            )
+            blank = {
+                "category": column,
+                "scaling": self.inference.scaling,
+                **dict.fromkeys(Effects.__annotations__),
+            }
+            rows += [
+                {**row, **blank, **effect, **Effects(effect_p_holm=first, shortfall_p_holm=second)}
+                for row, effect, (first, second) in zip(related, effects, corrected, strict=True)
+            ]
+        job.write_rows("models", rows or related)
+
+
+def _effects(
+    model: Model, brain: Stack, conditions: Conditions, column: str, scaling: str, asked: Question
+) -> Effects:
+    ours, theirs = in_common(model.rdm, brain.rdm())
+    named = categories_of(conditions, column, ours.ids)
+    if len(set(named.values())) < 2 or len(named) < 3:
+        return Effects()
+    assert model.stack
+    categories = Model.of_categories(named)
+    how = replace(asked, statistic="category_effect", bootstraps=0)
+    found = evaluate(model.stack, {column: categories}, how)[column]
+    verdict = strictest([*found.verdicts, judge(brain, categories, how)])
+    first, second = on_one_scale(ours.matrix, theirs.matrix, scaling)
+    draws = asked.categories(named, list(named)), asked.bootstraps, asked.seed
+    scaled, shortfall = (
+        bootstrap_category_effect(reordered(matrix, ours.ids, list(named)), *draws)
+        for matrix in (first, second - first)
+    )
+    return Effects(
+        effect=found.score[0],
+        effect_p=found.p[0],
+        scaled_effect=scaled.estimate,
+        scaled_effect_se=scaled.se,
+        brain_scaled_effect=scaled.estimate + shortfall.estimate,
+        shortfall=shortfall.estimate,
+        shortfall_se=shortfall.se,
+        shortfall_p=verdict.allow(shortfall.p),
+        shortfall_withheld=verdict.withheld,
+    )

@@ -1,13 +1,11 @@
-"""The study file's `model_tests`, their figure, and the settings of their jobs."""
+"""The study file's `model_tests`, their figure."""
 
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from rsaflow.analyses.settings import Resampling
 from rsaflow.study.base import Section, StudyKeys, Texts
 from rsaflow.study.figures import ByCategory
-from rsaflow.workflow.settings import Settings
 
 
 class ModelTests(Section):
@@ -26,9 +24,3 @@ class Models(ByCategory):
 
     kind: Literal["models"]
     rdms: Annotated[Texts, Field(min_length=1, max_length=3)]
-
-
-class Testing(Settings):
-    columns: list[str]
-    scaling: str
-    resampling: Resampling

@@ -1,72 +1,39 @@
 """A triptych of every RDM, and the figures that set RDMs side by side."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+import gc
+from collections.abc import Iterator
 
-from rsaflow.analyses.overview.settings import (
-    SideBySide,
-    Stacked,
-    StimulusSheet,
-    Triptychs,
-    triptych_files,
-)
+from tqdm import tqdm
+
+from rsaflow.analyses.overview.settings import SideBySide, Stacked, StimulusSheet
 from rsaflow.study.figures import FigureSpec
 from rsaflow.workflow.part import Part
-from rsaflow.workflow.resources import drawing
-from rsaflow.workflow.work import Job, Source, Task
+from rsaflow.workflow.resources import Size, drawing
+from rsaflow.workflow.runtime import Running
+from rsaflow.workflow.step import Step
 
 
 class Overview(Part):
     figure_kinds = (StimulusSheet, SideBySide, Stacked)
 
-    @cached_property
-    def groups(self) -> dict[Source, Task]:
-        """One job draws all of a source's group RDMs."""
-        sources = self.plan.sources.values() if self.study.figures.triptychs != "none" else ()
-        return {
-            source: Task(
-                f"draw_groups_{source.key}",
-                {"all": self._job(source.places, False)},
-                (),
-                drawing,
-                "all",
-            )
-            for source in sources
-        }
-
-    @cached_property
-    def individuals(self) -> dict[Source, Task]:
-        """Another draws the subjects and sessions at each place."""
-        sources = self.plan.sources.values() if self.study.figures.triptychs == "all" else ()
-        return {
-            source: Task(
-                f"draw_subjects_{source.key}",
-                {place: self._job(self.names(source, place), True) for place in source.places},
-                needs=drawing,
-                key="{place}",
-            )
-            for source in sources
-            if len(source.levels) > 1
-        }
-
-    def names(self, source: Source, place: str) -> list[str]:
-        return [level.name(place) for level in source.levels[:-1]]
-
-    def files(self, names: Sequence[str], end: str = "", individual: bool = False) -> list[str]:
-        """Of one kind, or of all."""
-        every = (triptych_files(self.plan.folder, name, individual) for name in names)
-        return [file for files in every for kind, file in files.items() if end in (kind, "")]
-
-    def drawn(self, task: Task, place: str) -> str:
-        """Marks that a place's subjects are drawn."""
-        return f"{self.plan.folder}/work/{task.name}/{place}.done"
-
-    def targets(self) -> Mapping[str, Sequence[str]]:
-        groups = self.files([place for source in self.groups for place in source.places])
-        marks = (
-            self.drawn(task, place) for task in self.individuals.values() for place in task.jobs
-        )
-        return {"triptychs": [*groups, *marks]}
+    def steps(self) -> Iterator[Step]:
+        """One job draws a source's group RDMs, and one the subjects and sessions at each place."""
+        plan, wanted = self.plan, self.study.figures.triptychs
+        for key, source in plan.sources.items() if wanted != "none" else ():
+            sets = {key: list(source.places)}
+            for place in source.places if wanted == "all" and source.levels[:-1] else ():
+                sets[f"{key}/{place}"] = [level.name(place) for level in source.levels[:-1]]
+            for name, rdms in sets.items():
+                yield DrawTriptychs(
+                    key=name,
+                    rdms=rdms,
+                    labels=list(map(plan.label, rdms)),
+                    individual=name != key,
+                    colour_by=plan.colour_by,
+                    seed=self.study.seed,
+                    columns=["label", *filter(None, [plan.colour_by])],
+                    images=True,
+                )
 
     def problems(self) -> Iterator[str]:
         for key, spec in self.plan.figures.items():
@@ -85,14 +52,40 @@ class Overview(Part):
         for name in (name for name in plan.groups if plan.rdms[name].about.two_sets):
             yield f"two_sets_{name}", Stacked(kind="two_sets", rdms=[name])
 
-    def _job(self, names: Iterable[str], individual: bool) -> Job:
-        labels, colour_by = {name: self.plan.label(name) for name in names}, self.plan.colour_by
-        return Job(
-            "rsaflow.analyses.overview.drawing:draw_triptychs",
-            Triptychs(
-                labels=labels, individual=individual, colour_by=colour_by, seed=self.study.seed
-            ),
-            rdms=list(labels),
-            columns=["label", *filter(None, [colour_by])],
-            images=True,
-        )
+
+class DrawTriptychs(Step):
+    labels: list[str]
+    individual: bool  # of subjects and sessions
+    colour_by: str
+    seed: int
+
+    def run(self, job: Running) -> None:
+        gc.disable()  # it would spend a fifth of the job on searching the libraries' objects
+        import pandas as pd
+
+        from rsaflow.analyses.layouts import triptych_rows
+        from rsaflow.analyses.overview.figures import triptychs
+        from rsaflow.viz.page import Material
+        from rsaflow.viz.stimuli import Stimuli
+
+        stimuli = Stimuli(job.conditions, self.colour_by)
+        labels = dict(zip(self.rdms, self.labels, strict=True))
+        gc.freeze()
+        for name in tqdm(self.rdms, desc="Drawing triptychs", unit="figure", delay=15):
+            gc.collect(0)  # the previous figure
+            files, rdms = triptych_files(job.folder, name, self.individual), {name: job.stack(name).rdm()}
+            job.write_table(files["tsv"], rows := triptych_rows(rdms, self.seed))
+            material = Material(pd.DataFrame(rows), rdms, labels, stimuli, bool(job.mark), None)
+            triptychs(material).save(files["png"], files.get("pdf"), files["txt"])
+
+    def needs(self, size: Size) -> tuple[float, float]:
+        return drawing(size)[0], len(self.rdms) * (3 + 50 * size.pairs)
+
+
+def triptych_files(folder: str, name: str, individual: bool) -> dict[str, str]:
+    """Individuals' are for checking the data; `figures.draw` gives any of them as a PDF."""
+    stem = f"{'subjects/' * individual}triptych_{name}"
+    ends = ("png", "txt") if individual else ("png", "txt", "pdf")
+    return {"tsv": f"{folder}/stats/{stem}.tsv"} | {
+        end: f"{folder}/figures/{stem}.{end}" for end in ends
+    }

@@ -1,60 +1,66 @@
 """Stacks → a triptych of each RDM, and the table behind it."""
 
-from rsaflow.analyses.overview.analysis import Overview
+from rsaflow.analyses.overview.analysis import DrawTriptychs, triptych_files
 
-overview = plan.part(Overview)
+drawn_triptychs = []
 
-for source, task in overview.groups.items():
-
-    rule:
-        name:
-            task.name
-        input:
-            stacks=wiring.stacks(task),
-            common=wiring.common,
-        output:
-            pngs=[report(png, category="Triptychs") for png in overview.files(source.places, "png")],
-            pdfs=overview.files(source.places, "pdf"),
-            captions=overview.files(source.places, "txt"),
-            tables=overview.files(source.places, "tsv"),
-        params:
-            job=wiring.params(task),
-        resources:
-            **wiring.resources(task),
-        group:
-            "figures"
-        log:
-            wiring.log(task),
-        conda:
-            ENVIRONMENT
-        script:
-            RUN_JOB
+for source in plan.sources.values():
+    if (drawing := wiring.jobs(DrawTriptychs, source.key)).steps:
+        files = [triptych_files(OUT, place, individual=False) for place in source.places]
+        drawn_triptychs += [file for kinds in files for file in kinds.values()]
 
 
-for source, task in overview.individuals.items():
-    drawn = overview.drawn(task, "{place}")
+        rule:
+            name:
+                f"draw_groups_{source.key}"
+            input:
+                stacks=drawing.stacks,
+                common=wiring.common,
+            output:
+                pngs=[report(kinds["png"], category="Triptychs") for kinds in files],
+                pdfs=[kinds["pdf"] for kinds in files],
+                captions=[kinds["txt"] for kinds in files],
+                tables=[kinds["tsv"] for kinds in files],
+            params:
+                job=drawing.params,
+            resources:
+                **drawing.resources,
+            group:
+                "figures"
+            log:
+                drawing.log,
+            conda:
+                ENVIRONMENT
+            script:
+                RUN_JOB
 
 
-    rule:
-        name:
-            task.name
-        input:
-            stacks=wiring.stacks(task),
-            common=wiring.common,
-        output:
-            drawn=touch(drawn),
-            triptychs=wiring.beside("triptychs", task, drawn, overview.files(overview.names(source, "{place}"), individual=True)),
-        params:
-            job=wiring.params(task),
-        resources:
-            **wiring.resources(task),
-        wildcard_constraints:
-            place=one_of(source.places),
-        group:
-            "figures"
-        log:
-            wiring.log(task),
-        conda:
-            ENVIRONMENT
-        script:
-            RUN_JOB
+    if (drawing := wiring.jobs(DrawTriptychs, f"{source.key}/{{place}}")).steps:
+        done = f"{OUT}/work/draw_triptychs/{drawing.key}.done"
+        files = [triptych_files(OUT, level.name("{place}"), individual=True) for level in source.levels[:-1]]
+        drawn_triptychs += expand(done, place=list(source.places))
+
+
+        rule:
+            name:
+                f"draw_subjects_{source.key}"
+            input:
+                stacks=drawing.stacks,
+                common=wiring.common,
+            output:
+                done=touch(done),
+                triptychs=drawing.beside("triptychs", done, [file for kinds in files for file in kinds.values()]),
+            params:
+                job=drawing.params,
+            resources:
+                **drawing.resources,
+            wildcard_constraints:
+                place=one_of(source.places),
+            group:
+                "figures"
+            log:
+                drawing.log,
+            conda:
+                ENVIRONMENT
+            script:
+                RUN_JOB

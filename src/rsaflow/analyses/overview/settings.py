@@ -1,4 +1,4 @@
-"""The figures that show RDMs as they are, and the settings of the jobs that draw triptychs."""
+"""The figures that show RDMs as they are."""
 
 from typing import Annotated, Literal
 
@@ -6,7 +6,6 @@ from pydantic import Field
 
 from rsaflow.study.base import Text, Texts
 from rsaflow.study.figures import FigureSpec
-from rsaflow.workflow.settings import Settings
 
 Several = Annotated[Texts, Field(min_length=1, max_length=12)]
 
@@ -32,19 +31,3 @@ class SideBySide(FigureSpec):
 class Stacked(FigureSpec):
     kind: Literal["triptychs", "two_sets"]
     rdms: Several
-
-
-class Triptychs(Settings):
-    labels: dict[str, str]
-    individual: bool  # of subjects and sessions
-    colour_by: str
-    seed: int
-
-
-def triptych_files(folder: str, name: str, individual: bool) -> dict[str, str]:
-    """Individuals' are for checking the data; `figures.draw` gives any of them as a PDF."""
-    stem = f"{'subjects/' * individual}triptych_{name}"
-    ends = ("png", "txt") if individual else ("png", "txt", "pdf")
-    return {"tsv": f"{folder}/stats/{stem}.tsv"} | {
-        end: f"{folder}/figures/{stem}.{end}" for end in ends
-    }

@@ -1,16 +1,57 @@
-"""Quality control of every measured source's RDMs."""
+"""How well each measured RDM repeats across halves, and how far its design predicts it."""
 
-from collections.abc import Iterator, Mapping
-from typing import ClassVar
+from rsaflow.workflow.part import Part, Pieces
+from rsaflow.workflow.step import Figure, Step, Table
+from typing import Any, ClassVar
+from collections.abc import Iterable, Iterator, Mapping
+from rsaflow.study.figures import FigureSpec
+from rsaflow.analyses.testing import Testing
+from rsaflow.workflow.source import Source
+from collections.abc import Iterator, Sequence
+from typing import TypedDict
 
-from rsaflow.analyses.settings import Seeded
-from rsaflow.workflow.part import Part
-from rsaflow.workflow.work import Figure, Job, Source, Table, Task
+import numpy as np
 
-TASK = "assess_rdms"
+from rsaflow.arrays import Floats
+from rsaflow.engine.causes import Cause
+from rsaflow.engine.judge import uneven_trials
+from rsaflow.inference.permutation import permute
+from rsaflow.io.notes import Caution, caution
+from rsaflow.io.paths import Member, levels
+from rsaflow.rdm import square
+from rsaflow.stacks.stack import Stack
+from rsaflow.workflow.runtime import Running
+
+PERMUTATIONS = 2000
+LEAST_IMPRINT = 0.2
 
 
 class Quality(Part):
+    @property
+    def measured(self) -> dict[str, Source]:
+        return {key: source for key, source in self.plan.sources.items() if source.has_halves}
+
+    def steps(self) -> Iterator[Step]:
+        for key, source in self.measured.items():
+            yield AssessRdms(key=key, rdms=list(source.places), seed=self.study.seed)
+
+    def figures(self) -> Mapping[str, Figure]:
+        labels = {name: self.plan.label(name) for s in self.measured.values() for name in s.places}
+        shown = [(AssessRdms, list(self.measured), ["reliability"])]
+        return {"quality_rdms": self.page("reliability", None, shown, labels=labels, quality=True)} if labels else {}
+
+
+class Reliability(TypedDict):
+    rdm: str
+    group: str
+    level: str
+    split_half_r: float
+    split_half_p: float
+    design_r: float
+    design_p: float
+
+
+class AssessRdms(Testing):
     tables: ClassVar = {
         "reliability": Table(
             "Split-half reliability of each RDM, and its correlation with its design's imprint"
@@ -18,21 +59,68 @@ class Quality(Part):
         "cautions": Table(columns=["check", "about", "caution"]),
     }
 
-    @property
-    def measured(self) -> list[Source]:
-        return [source for source in self.plan.sources.values() if source.has_halves]
+    def run(self, job: Running) -> None:
+        rows: list[Reliability] = []
+        uneven: dict[Member, Caution] = {}  # the ROIs of a session have the same trials
+        for stack in map(job.stack, self.rdms):
+            rows += _reliabilities(stack, self.seed)
+            uneven = dict(trial_cautions(stack)) | uneven
+        job.write_rows("reliability", rows)
+        job.write_rows("cautions", [*uneven.values(), *_cautions(rows)])
 
-    def tasks(self) -> Iterator[Task]:
-        function, seeded = f"rsaflow.analyses.quality.tables:{TASK}", Seeded(seed=self.study.seed)
-        jobs = {
-            source.key: Job(function, seeded, rdms=[*source.places]) for source in self.measured
-        }
-        yield Task(TASK, jobs, [*self.tables])
 
-    def figures(self) -> Mapping[str, Figure]:
-        pieces = [self.plan.piece(TASK, source.key, "reliability") for source in self.measured]
-        labels = {name: self.plan.label(name) for source in self.measured for name in source.places}
-        figure = self.page(
-            "reliability", tables={"reliability": pieces}, labels=labels, quality=True
+def trial_cautions(stack: Stack) -> Iterator[tuple[Member, Caution]]:
+    for member, (known,) in zip(stack.members, stack.provenance, strict=True):
+        if uneven_trials(known):
+            fewest, most = min(known.trials.values()), max(known.trials.values())
+            text = (
+                f"Conditions have from {fewest:.4g} to {most:.4g} trials, and those with fewer lie "
+                "further from all others. A category that goes with that gets no p, and a model "
+                f"that does is tested too liberally. {Cause.UNEQUAL_TRIALS.cure}"
+            )
+            yield member, caution("trials", member.name(stack.places[0]), text)
+
+
+def _reliabilities(stack: Stack, seed: int) -> Iterator[Reliability]:
+    for level in levels(stack.members):
+        share = stack.select(level)
+        first, second = (half.pairs for half in share.halves)
+        # Both halves of a mean must rest on the same people.
+        split = _related(share.mean(first + 0 * second), share.mean(second + 0 * first), seed)
+        design = _related(share.mean(), share.mean(share.noise()), seed)
+        yield Reliability(
+            rdm=level.name(stack.places[0]),
+            group=stack.places[0],
+            level="session" if level.session else "subject" if level.subject else "group",
+            split_half_r=split[0],
+            split_half_p=split[1],
+            design_r=design[0],
+            design_p=design[1],
         )
-        return {"quality_rdms": figure} if pieces else {}
+
+
+def _related(a: Floats, b: Floats, seed: int) -> tuple[float, float]:
+    kept = np.flatnonzero(square(~np.isnan(a + b)[0]).any(axis=0))
+    if len(kept) < 3:
+        return np.nan, np.nan
+    first, second = (square(pairs[0])[np.ix_(kept, kept)] for pairs in (a, b))
+    null = permute([(first[None], second)], "pearson", PERMUTATIONS, seed)
+    return null.scores[0], null.p[0]
+
+
+def _cautions(rows: Sequence[Reliability]) -> Iterator[Caution]:
+    for row in (row for row in rows if row["level"] == "group"):
+        if row["split_half_p"] > 0.05:
+            yield caution(
+                "reliability",
+                row["rdm"],
+                f"The two halves of the data do not clearly agree on this RDM (r = "
+                f"{row['split_half_r']:z.2f}, p = {row['split_half_p']:.2g}). It may be noise.",
+            )
+        if row["design_r"] > LEAST_IMPRINT and row["design_p"] < 0.01:
+            yield caution(
+                "design",
+                row["rdm"],
+                f"The order and timing of the trials alone predict this RDM with r = "
+                f"{row['design_r']:.2f}. `distance: crossnobis` is free of that imprint.",
+            )

@@ -1,13 +1,11 @@
-"""The figures of two RDMs, and the settings of the jobs that relate them."""
+"""The figures of two RDMs."""
 
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from rsaflow.analyses.settings import Resampling
 from rsaflow.study.base import Distinct, Texts
 from rsaflow.study.figures import ByCategory, PairSpec
-from rsaflow.workflow.settings import Settings
 
 Region = Literal["first_higher", "second_higher", "similar", "dissimilar"]
 
@@ -36,14 +34,3 @@ class PairZooms(PairSpec):
     )
     overview: Annotated[list[Region], Distinct] = Field(default_factory=list)
     """Regions to mark on a plot of all pairs."""
-
-
-class Relating(Settings):
-    categories: list[str]
-    resampling: Resampling
-
-
-class SingleConditions(Settings):
-    permutations: int
-    seed: int
-    alpha: float

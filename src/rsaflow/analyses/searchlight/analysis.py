@@ -7,31 +7,26 @@ from itertools import product
 from pathlib import Path
 from typing import Any, ClassVar
 
-from rsaflow.analyses.searchlight.settings import Joining, Keys, Panel, Scanning, SearchlightPage
+from rsaflow.analyses.searchlight.settings import Keys, Panel, SearchlightPage
 from rsaflow.analyses.searchlight.spheres import sphere_steps
 from rsaflow.errors import InputError, Problems, about
 from rsaflow.io.nifti import read_grid
 from rsaflow.io.paths import Member
-from rsaflow.sources.fmri.source import FmriSource, observing
+from rsaflow.sources.fmri.source import FmriSource
 from rsaflow.workflow.part import Part
-from rsaflow.workflow.plan import Predictions
-from rsaflow.workflow.resources import Size, reading
-from rsaflow.workflow.work import Figure, Job, Table, Task
+from rsaflow.analyses.searchlight.joining import JoinMaps
+from rsaflow.analyses.searchlight.scanning import ScanSession
+from rsaflow.analyses.testing import on
+from rsaflow.sources.fmri.checks import fold_problems
+from rsaflow.workflow.step import Figure, Step
 
-STEPS, TABLE, GROUP = "rsaflow.analyses.searchlight", "searchlights", "group"
+GROUP = "group"
 GROUP_STATS = ("score", "t", "p", "pfwe")
 MOST_SHOWN = 12  # maps in one figure
 
 
-def scanning(size: Size) -> tuple[float, float]:
-    return observing(size)[0], 2 * size.maps * size.conditions
-
-
 class Searchlights(Part):
     keys: Keys
-    tables: ClassVar = {
-        TABLE: Table("Searchlights: the peak of each map", ["searchlight", "member", "model"])
-    }
 
     @cached_property
     def fmri(self) -> FmriSource:
@@ -54,33 +49,15 @@ class Searchlights(Part):
             joint[GROUP] = {stat: self.maps(name, GROUP, stat) for stat in GROUP_STATS}
         return joint
 
-    def tasks(self) -> Iterator[Task]:
-        inference, sessions = self.study.inference, self.fmri.sessions
+    def steps(self) -> Iterator[Step]:
         for name, spec in self.keys.searchlights.items():
-            models = self._models(name)
-            used: dict[str, Any] = {"rdms": models.rdms, "columns": ["twin", *models.columns]}
-            jobs = {}
-            for runs in map(self.fmri.runs, sessions):
-                mask = spec.mask and self.fmri.mask(spec.mask, runs.member)
-                settings = Scanning(name=name, spec=spec, runs=runs, mask=mask)
-                jobs[runs.member.label] = self.fmri.job(
-                    f"{STEPS}.scanning:scan_session",
-                    settings,
-                    runs,
-                    [mask.file] if mask else [],
-                    **used,
-                )
-            yield Task(f"scan_{name}", jobs, ["peaks"], scanning, "{session}")
-            joining = Joining(
-                name=name,
-                spec=spec,
-                joint=self.joint(name),
-                permutations=inference.permutations,
-                alpha=inference.alpha,
-                seed=self.study.seed,
-            )
-            job = Job(f"{STEPS}.joining:join_maps", joining, **used)
-            yield Task(f"test_searchlight_{name}", {GROUP: job}, [TABLE], reading, GROUP)
+            tested = on(self.plan, name, self._labels(name))
+            for member in self.fmri.sessions:
+                mask = spec.mask and self.fmri.mask(spec.mask, member)
+                fields = self.fmri.on_runs(member, (), *([mask.file] if mask else []))
+                fields |= {"rdms": tested["rdms"], "columns": tested["columns"], "key": f"{name}/{member.label}"}
+                yield ScanSession(**fields, name=name, spec=spec, mask=mask)
+            yield JoinMaps(**tested, spec=spec, joint=self.joint(name))
 
     def problems(self) -> list[str]:
         problems = Problems()
@@ -88,8 +65,6 @@ class Searchlights(Part):
             with problems.noted(), about(f"{self.plan.file}: searchlights.{name}"):
                 self._check(name)
         if not problems and any(spec.cross_validated for spec in self.keys.searchlights.values()):
-            from rsaflow.sources.fmri.checks import fold_problems  # imports the GLM
-
             problems += fold_problems(self.fmri, "searchlight")
         return problems
 
@@ -99,7 +74,7 @@ class Searchlights(Part):
     def facts(self) -> Mapping[str, Any]:
         return self.fmri.facts()
 
-    def _models(self, name: str) -> Predictions:
+    def _labels(self, name: str) -> dict[str, str]:
         spec = self.keys.searchlights[name]
         return self.plan.predictions([*spec.models, *spec.given], f"searchlights.{name}")
 
@@ -120,8 +95,8 @@ class Searchlights(Part):
             spec=spec, panels=panels[:MOST_SHOWN], left_out=len(panels[MOST_SHOWN:])
         )
         files = [file for panel in page.panels for file in (panel.score, panel.pfwe) if file]
-        tables = {TABLE: [self.plan.piece(f"test_searchlight_{name}", GROUP, TABLE)]}
-        return self.page("searchlight", page, (), tables, self._models(name).labels, files)
+        shown = [(JoinMaps, [name], JoinMaps.tables)]
+        return self.page("searchlight", page, shown, labels=self._labels(name), files=files)
 
     def _check(self, name: str) -> None:
         spec, sessions = self.keys.searchlights[name], self.fmri.raw_sessions

@@ -1,12 +1,14 @@
-"""The job from each session's searchlight maps to each subject's and the group's."""
+"""The step from each session's searchlight maps to each subject's and the group's."""
 
+from typing import ClassVar
+from rsaflow.analyses.searchlight.settings import Searchlight
+from rsaflow.analyses.testing import Testing
+from rsaflow.workflow.step import Table
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from rsaflow.analyses.asking import load_models, scoring_question
-from rsaflow.analyses.searchlight.peaks import GroupTest, peak_row
-from rsaflow.analyses.searchlight.settings import Joining
+from rsaflow.analyses.searchlight.scanning import peak_row
 from rsaflow.arrays import Bools, Floats
 from rsaflow.engine.evaluation import Findings, evaluate
 from rsaflow.errors import about
@@ -17,64 +19,63 @@ from rsaflow.stacks.storage import read_stack
 from rsaflow.workflow.runtime import Running
 
 
-def join_maps(job: Running, settings: Joining) -> None:
-    spec, reference = settings.spec, job.input.maps[0]
-    grid, rows = read_grid(reference), [row for file in job.input.peaks for row in read_rows(file)]
-    stack = Stack.of_members(list(map(read_stack, job.input.provenance)))
-    files = np.reshape(job.input.maps, (len(stack.members), -1))
-    designs = stack.by_subject(
-        np.reshape([float(row["design_score"]) for row in rows], files.shape)
-    )
-
-    def save(
-        member: str,
-        stats: Mapping[str, Floats],
-        peaks: Sequence[Mapping[str, object]],
-        design: Floats,
-    ) -> list[Row]:
-        """Write a subject's or the group's maps, and give their rows."""
-        for stat, targets in settings.joint[member].items():
-            for file, values in zip(targets, stats[stat], strict=True):
-                write_image(file, values, grid, job.mark)
-        listed = zip(spec.models, peaks, design, strict=True)
-        return [{"member": member, "model": m, **peak, "design_score": d} for m, peak, d in listed]
-
-    with about(f"searchlight '{settings.name}'"):
-        scores: list[Floats] = []
-        for subject, design in zip(stack.subjects if spec.group else (), designs, strict=False):
-            mean = _mean(
-                files[[subject.holds(member) for member in stack.members]].tolist(), reference
-            )
-            if not scores:  # the group has no voxel that the first subject lacks
-                voxels = np.logical_or.reduce(np.isfinite(mean))
-            scores.append(mean[:, voxels])
-            if subject.label in settings.joint:
-                rows += save(
-                    subject.label, {"score": mean}, [peak_row(m, grid) for m in mean], design
-                )
-        rows = [row | {"inference": "descriptive: a map of one subject"} for row in rows]
-        if len(scores) > 1:
-            asked = scoring_question(
-                job,
-                spec,
-                over="signs",
-                correction="maximum",
-                family=["models", "places"],
-                permutations=settings.permutations,
-                seed=settings.seed,
-            )
-            findings = evaluate(stack, load_models(job, spec.models), asked, np.array(scores))
-            stats = _on_grid(findings, voxels)
-            peaks = [
-                {"subjects": len(scores), **row}
-                for row in _group_rows(findings, stats, grid, settings.alpha)
-            ]
-            rows = save("group", stats, peaks, designs.mean(axis=0)) + rows
-    context = {
-        "searchlight": settings.name,
-        **spec.model_dump(include={"distance", "noise", "comparator", "radius_mm"}),
+class JoinMaps(Testing):
+    tables: ClassVar = {
+        "searchlights": Table("Searchlights: the peak of each map", ["searchlight", "member", "model"])
     }
-    job.write_rows("searchlights", ({"withheld": None} | row | context for row in rows))
+    spec: Searchlight
+    joint: dict[str, dict[str, list[str]]]  # subject or group → statistic → a file for each model
+
+    def run(self, job: Running) -> None:
+        spec, reference = self.spec, job.input.maps[0]
+        grid, rows = read_grid(reference), [row for file in job.input.peaks for row in read_rows(file)]
+        stack = Stack.of_members(list(map(read_stack, job.input.provenance)))
+        files = np.reshape(job.input.maps, (len(stack.members), -1))
+        designs = stack.by_subject(
+            np.reshape([float(row["design_score"]) for row in rows], files.shape)
+        )
+
+        def save(
+            member: str,
+            stats: Mapping[str, Floats],
+            peaks: Sequence[Mapping[str, object]],
+            design: Floats,
+        ) -> list[Row]:
+            """Write a subject's or the group's maps, and give their rows."""
+            for stat, targets in self.joint[member].items():
+                for file, values in zip(targets, stats[stat], strict=True):
+                    write_image(file, values, grid, job.mark)
+            listed = zip(spec.models, peaks, design, strict=True)
+            return [{"member": member, "model": m, **peak, "design_score": d} for m, peak, d in listed]
+
+        with about(f"searchlight '{self.key}'"):
+            scores: list[Floats] = []
+            for subject, design in zip(stack.subjects if spec.group else (), designs, strict=False):
+                mean = _mean(
+                    files[[subject.holds(member) for member in stack.members]].tolist(), reference
+                )
+                if not scores:  # the group has no voxel that the first subject lacks
+                    voxels = np.logical_or.reduce(np.isfinite(mean))
+                scores.append(mean[:, voxels])
+                if subject.label in self.joint:
+                    rows += save(
+                        subject.label, {"score": mean}, [peak_row(m, grid) for m in mean], design
+                    )
+            rows = [row | {"inference": "descriptive: a map of one subject"} for row in rows]
+            if len(scores) > 1:
+                asked = self.question(job, spec, over="signs", correction="maximum", family=["models", "places"])
+                findings = evaluate(stack, self.models(job, spec.models), asked, np.array(scores))
+                stats = _on_grid(findings, voxels)
+                peaks = [
+                    {"subjects": len(scores), **row}
+                    for row in _group_rows(findings, stats, grid, asked.alpha)
+                ]
+                rows = save("group", stats, peaks, designs.mean(axis=0)) + rows
+        context = {
+            "searchlight": self.key,
+            **spec.model_dump(include={"distance", "noise", "comparator", "radius_mm"}),
+        }
+        job.write_rows("searchlights", ({"withheld": None} | row | context for row in rows))
 
 
 def _mean(sessions: Sequence[Sequence[str]], reference: str) -> Floats:
@@ -108,10 +109,5 @@ def _group_rows(
             }
         else:
             peak, significant = peak_row(score, grid, t), int((pfwe <= alpha).sum())
-            test = GroupTest(
-                t=np.nanmax(t),
-                p_fwe=np.nanmin(pfwe),
-                significant_voxels=significant,
-                flips=found.resamples,
-            )
-            yield {**peak, **test, "inference": "generalises to subjects"}
+            test = {"t": np.nanmax(t), "p_fwe": np.nanmin(pfwe), "significant_voxels": significant}
+            yield {**peak, **test, "flips": found.resamples, "inference": "generalises to subjects"}

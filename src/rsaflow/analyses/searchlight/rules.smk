@@ -1,36 +1,40 @@
 """Runs → each session's map of each model's score → the group's maps and their test."""
 
 from rsaflow.analyses.searchlight.analysis import Searchlights
+from rsaflow.analyses.searchlight.joining import JoinMaps
+from rsaflow.analyses.searchlight.scanning import ScanSession
 
 lights = plan.part(Searchlights)
+SESSIONS = [member.label for member in lights.fmri.sessions]
 
 # Rules for each searchlight, since the number of outputs depends on its models.
-for light in plan.study.searchlights:
-    scan, test = schedule.tasks[f"scan_{light}"], schedule.tasks[f"test_searchlight_{light}"]
-    provenance = f"{OUT}/work/{scan.name}/{{session}}/stack.h5"
+for name in plan.study.searchlights:
+    scanning = wiring.jobs(ScanSession, f"{name}/{{session}}")
+    testing = wiring.jobs(JoinMaps, name)
+    provenance = f"{OUT}/work/scan_session/{scanning.key}/stack.h5"
 
 
     rule:
         name:
-            scan.name
+            f"scan_session_{name}"
         input:
-            runs=wiring.files(scan),
-            realigned=wiring.results(scan),
-            stacks=wiring.stacks(scan),
+            runs=scanning.files,
+            realigned=scanning.results,
+            stacks=scanning.stacks,
             common=wiring.common,
         output:
-            **wiring.tables(scan),
-            maps=lights.maps(light, "{session}"),
-            sizes=lights.fmri.map_file("{session}", f"searchlight-{light}_stat-voxels_statmap.nii.gz"),
+            **scanning.tables,
+            maps=lights.maps(name, "{session}"),
+            sizes=f"{OUT}/maps/{{session}}_searchlight-{name}_stat-voxels_statmap.nii.gz",
             stack=provenance,
         params:
-            job=wiring.params(scan),
+            job=scanning.params,
         resources:
-            **wiring.resources(scan),
+            **scanning.resources,
         wildcard_constraints:
-            session=one_of(scan.jobs),
+            session=one_of(SESSIONS),
         log:
-            wiring.log(scan),
+            scanning.log,
         conda:
             ENVIRONMENT
         script:
@@ -39,22 +43,22 @@ for light in plan.study.searchlights:
 
     rule:
         name:
-            test.name
+            f"join_maps_{name}"
         input:
-            maps=[file for session in scan.jobs for file in lights.maps(light, session)],
-            peaks=[plan.piece(scan.name, session, "peaks") for session in scan.jobs],
-            provenance=expand(provenance, session=list(scan.jobs)),
-            stacks=wiring.stacks(test),
+            maps=[file for session in SESSIONS for file in lights.maps(name, session)],
+            peaks=expand(scanning.tables["peaks"], session=SESSIONS),
+            provenance=expand(provenance, session=SESSIONS),
+            stacks=testing.stacks,
             common=wiring.common,
         output:
-            **wiring.tables(test),
-            maps=[file for stats in lights.joint(light).values() for files in stats.values() for file in files],
+            **testing.tables,
+            maps=[file for stats in lights.joint(name).values() for files in stats.values() for file in files],
         params:
-            job=wiring.params(test),
+            job=testing.params,
         resources:
-            **wiring.resources(test),
+            **testing.resources,
         log:
-            wiring.log(test),
+            testing.log,
         conda:
             ENVIRONMENT
         script:

@@ -1,15 +1,14 @@
-"""The study file's `searchlights`, and the settings of their jobs."""
+"""The study file's `searchlights`, and their figure."""
 
 from typing import Self
 
 from pydantic import Field, PositiveFloat, model_validator
 
-from rsaflow.sources.fmri.settings import Runs
 from rsaflow.study.base import Key, StudyKeys, Texts
 from rsaflow.study.comparators import Scoring
 from rsaflow.study.distance import Distance, DistanceName
 from rsaflow.study.mask import Mask, MaskFile
-from rsaflow.workflow.settings import Settings
+from rsaflow.workflow.step import Settings
 
 
 class Searchlight(Distance, Scoring):
@@ -34,22 +33,6 @@ class Searchlight(Distance, Scoring):
 class Keys(StudyKeys):
     searchlights: dict[Key, Searchlight] = Field(default_factory=dict)
     """Maps of how well models explain the RDM around each voxel."""
-
-
-class Scanning(Settings):
-    name: str
-    spec: Searchlight
-    runs: Runs
-    mask: MaskFile | None
-
-
-class Joining(Settings):
-    name: str
-    spec: Searchlight
-    joint: dict[str, dict[str, list[str]]]  # subject or group → statistic → a file for each model
-    permutations: int
-    alpha: float
-    seed: int
 
 
 class Panel(Settings):

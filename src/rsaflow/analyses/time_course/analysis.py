@@ -1,70 +1,81 @@
-"""The study's `time_courses`: a source's stack over time, and each model's test against it."""
+"""The study's `time_courses`: each model in each window, tested with correction over windows."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from rsaflow.workflow.part import Part, Pieces
+from rsaflow.workflow.step import Figure, Step, Table
 from typing import Any, ClassVar
-
-from rsaflow.analyses.time_course.settings import Keys, Testing, TimeCoursePage
-from rsaflow.errors import InputError, about, suggestion
+from collections.abc import Iterable, Iterator, Mapping
+from rsaflow.study.figures import FigureSpec
+from rsaflow.analyses.time_course.settings import Keys, TimeCourse, TimeCoursePage
+from rsaflow.analyses.testing import Testing, on
+from rsaflow.errors import suggestion
 from rsaflow.study.distance import DISTANCE_LABELS
-from rsaflow.workflow.part import Part
-from rsaflow.workflow.plan import Predictions
-from rsaflow.workflow.resources import reading
-from rsaflow.workflow.stacking import piece_of
-from rsaflow.workflow.work import Figure, Job, Source, Table, Task, Timed
+from rsaflow.workflow.source import OverTime, Source, Timed
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypedDict
 
+import numpy as np
+
+from rsaflow.engine.evaluation import Finding, evaluate
+from rsaflow.engine.question import Model, Question
+from rsaflow.errors import InputError, about
+from rsaflow.inference.relabelling import TIE
+from rsaflow.io.files import save_arrays
+from rsaflow.io.results import read_rows
+from rsaflow.rdm import reordered, square
+from rsaflow.stacks.stack import Stack
+from rsaflow.stacks.storage import read_stack
+from rsaflow.workflow.runtime import Running
+
+FEWEST_CONDITIONS = 4
+GENERALISES = "nothing beyond these units and conditions"
 # Of the scores of all relabellings, and of the RDMs of all windows: 0.4 GB each.
 MOST_VALUES = 50_000_000
-TEST = "test_time_course"
 
 
 class TimeCourses(Part):
     keys: Keys
-    tables: ClassVar = {
-        "time_course_peaks": Table("Each model over time, with p values corrected for all windows"),
-        "time_courses": Table(),
-        "time_course_notes": Table("What the time courses used and left out"),
-    }
 
     def rdms_file(self, name: str) -> str:
         return f"{self.plan.folder}/rdms/time/{name}.npz"
 
-    def tasks(self) -> Iterator[Task]:
-        courses = self.keys.time_courses
-        yield Task(
-            "measure_windows",
-            {name: self._windows(name) for name in courses},
-            (),
-            reading,
-            "{course}",
-        )
-        yield Task(
-            TEST, {name: self._test(name) for name in courses}, [*self.tables], key="{course}"
-        )
+    def windows(self, name: str) -> OverTime:
+        spec, (source, timed) = self.keys.time_courses[name], self._source(name)
+        with about(f"{self.plan.file}: time_courses.{name}"):
+            step = timed.step(spec.windows_ms, spec.equal_trials)
+        places = [f"{start} to {end} ms" for start, end in spec.windows_ms]
+        return source.filled(step, f"time/{name}", source.members, places)
+
+    def steps(self) -> Iterator[Step]:
+        for name, spec in self.keys.time_courses.items():
+            yield self.windows(name)
+            yield TestTimeCourse(**on(self.plan, name, self._labels(name)), spec=spec)
 
     def problems(self) -> Iterator[str]:
-        plan = self.plan
+        plan, limit = self.plan, f"may be {MOST_VALUES:,} at most. Raise `step_ms`."
         for name, spec in self.keys.time_courses.items():
-            (source, timed), key = self._source(name), f"time_courses.{name}"
-            where, limit = (
-                f"{plan.file}: {key}",
-                f"may be {MOST_VALUES:,} at most. Raise `step_ms`.",
-            )
+            (source, timed), where = self._source(name), f"{plan.file}: time_courses.{name}"
             if spec.count * self.study.inference.permutations > MOST_VALUES:
                 yield f"{where}: windows × permutations {limit}"
             if plan.conditions and spec.count * len(plan.conditions.ids) ** 2 > MOST_VALUES:
                 yield f"{where}: windows × conditions² {limit}"
-            for model in self._models(name).rdms:
-                if plan.share_data(model, source.key):
-                    yield (
-                        f"{where}: '{model}' comes from the same trials, whose noise would pass "
-                        "for a fit."
-                    )
-            self._windows(name)
-            yield from timed.problems(spec.windows_ms, key)
+            for model in self._labels(name):
+                if model in plan.rdms and plan.share_data(model, source.key):
+                    why = "whose noise would pass for a fit"
+                    yield f"{where}: '{model}' comes from the same trials, {why}."
+            yield from timed.problems(self.windows(name).windows_ms, f"time_courses.{name}")
 
     def figures(self) -> Mapping[str, Figure]:
-        return {f"time_course_{name}": self._figure(name) for name in self.keys.time_courses}
+        figures = {}
+        for name, spec in self.keys.time_courses.items():
+            key, rdms = self._source(name)[0].key, self.rdms_file(name)
+            distance = DISTANCE_LABELS[self.plan.rdms[key].about.distance]
+            page = TimeCoursePage(spec=spec, title=self.plan.label(key), distance=distance, rdms=rdms)
+            shown = [(TestTimeCourse, [name], ["time_course_peaks", "time_courses"])]
+            figures[f"time_course_{name}"] = self.page(
+                "time_course", page, shown, labels=self._labels(name), files=[rdms]
+            )
+        return figures
 
     def facts(self) -> Mapping[str, Any]:
         return {name: self._source(name)[0].key for name in self.keys.time_courses}
@@ -79,40 +90,124 @@ class TimeCourses(Part):
             )
         return known[key]
 
-    def _models(self, name: str) -> Predictions:
+    def _labels(self, name: str) -> dict[str, str]:
         spec = self.keys.time_courses[name]
         return self.plan.predictions([*spec.models, *spec.given], f"time_courses.{name}")
 
-    def _windows(self, name: str) -> Job:
-        spec, (source, timed) = self.keys.time_courses[name], self._source(name)
-        with about(f"{self.plan.file}: time_courses.{name}"):
-            job = timed.job(spec.windows_ms, spec.equal_trials)
-        places = [f"{start} to {end} ms" for start, end in spec.windows_ms]
-        return replace(job, piece=piece_of(source, source.members, places))
 
-    def _test(self, name: str) -> Job:
-        models, inference = self._models(name), self.study.inference
-        settings = Testing(
-            name=name,
-            spec=self.keys.time_courses[name],
-            permutations=inference.permutations,
-            alpha=inference.alpha,
-            seed=self.study.seed,
-        )
-        function = f"rsaflow.analyses.time_course.tables:{TEST}"
-        return Job(function, settings, rdms=models.rdms, columns=[*models.columns, "twin"])
+class Window(TypedDict):
+    start_ms: float
+    end_ms: float
+    before_onset: bool
+    score: float
+    chance: float
+    threshold: float
+    p: float
+    p_corrected: float
+    significant: bool
 
-    def _figure(self, name: str) -> Figure:
-        key = self._source(name)[0].key
-        options = TimeCoursePage(
-            spec=self.keys.time_courses[name],
-            title=self.plan.label(key),
-            distance=DISTANCE_LABELS[self.plan.rdms[key].about.distance],
-            rdms=self.rdms_file(name),
+
+class Peak(TypedDict):
+    windows: int
+    significant_windows: int
+    significant_before_onset: int
+    first_significant_end_ms: float | None
+    peak_end_ms: float
+    peak_score: float
+    peak_p_corrected: float
+    conditions: int
+    permuted: str
+    relabellings: int
+
+
+class TestTimeCourse(Testing):
+    tables: ClassVar = {
+        "time_course_peaks": Table("Each model over time, with p values corrected for all windows"),
+        "time_courses": Table(),
+        "time_course_notes": Table("What the time courses used and left out"),
+    }
+    spec: TimeCourse
+
+    def run(self, job: Running) -> None:
+        spec, stack = self.spec, read_stack(job.input.windows)
+        windows, peaks = [], []
+        with about(f"time course '{self.key}'"):
+            asked = self.question(job, spec)
+            for name, model in self.models(job, spec.models).items():
+                found = over_time(stack, name, model, asked)
+                rows = window_rows(found, spec.windows_ms, asked.alpha)
+                lead = {"time_course": self.key, "model": name, "comparator": spec.comparator}
+                last = {"generalises_to": GENERALISES, "withheld": found.verdicts[0].withheld}
+                windows += [{**lead, **row, **last} for row in rows]
+                peaks.append({**lead, **peak_row(found, rows), **last})
+        job.write_rows("time_courses", windows)
+        job.write_rows("time_course_peaks", peaks)
+        job.write_rows(
+            "time_course_notes", (row | {"member": self.key} for row in read_rows(job.input.notes))
         )
-        tables = {
-            t: [self.plan.piece(TEST, name, t)] for t in ("time_course_peaks", "time_courses")
-        }
-        return self.page(
-            "time_course", options, (), tables, self._models(name).labels, [options.rdms]
+        rdms = reordered(square(stack.mean()), stack.ids, stack.conditions)
+        rdms[np.isnan(stack.mean()).all(axis=1)] = np.nan
+        arrays = {"rdms": rdms, "ids": stack.conditions, "windows_ms": np.array(spec.windows_ms, float)}
+        save_arrays(job.output.rdms, arrays | {"simulated": job.orders.simulated})
+
+
+def over_time(stack: Stack, name: str, model: Model, asked: Question) -> Finding:
+    shared = set(stack.conditions).intersection(*(m.rdm.ids for m in (model, *asked.given)))
+    if len(shared) < FEWEST_CONDITIONS:
+        raise InputError(
+            f"model '{name}' shares {len(shared)} conditions with the recordings, and a test needs "
+            f"{FEWEST_CONDITIONS}. Check that they use the same ids."
         )
+    found = evaluate(stack, {name: model}, replace(asked, correction="maximum", family=["places"]))[
+        name
+    ]
+    grouped = found.permuted == "twin groups" and not model.categories
+    if np.isnan(found.score).all():
+        raise InputError(
+            f"model '{name}' has no score in any window: it predicts the same for every pair "
+            "that counts (pairs of twins do not), or `given` leaves nothing of it. Leave it out."
+            + " If it is about the twins, set `keep_twin_pairs`."
+            * grouped
+        )
+    if grouped and np.allclose(found.score, found.more["chance"], rtol=0, atol=TIE, equal_nan=True):
+        raise InputError(
+            f"model '{name}' stays the same when whole twin groups are permuted, so it cannot be "
+            "tested. Give it as a column of the conditions table, or set `keep_twin_pairs`."
+        )
+    return found
+
+
+def window_rows(
+    found: Finding, windows_ms: Sequence[Sequence[float]], alpha: float
+) -> list[Window]:
+    return [
+        Window(
+            start_ms=float(start),
+            end_ms=float(end),
+            before_onset=end <= 0,
+            score=found.score[at],
+            chance=found.more["chance"][at],
+            threshold=found.more["threshold"][at],
+            p=found.p[at],
+            p_corrected=found.p_corrected[at],
+            significant=found.p_corrected[at] <= alpha,
+        )
+        for at, (start, end) in enumerate(windows_ms)
+    ]
+
+
+def peak_row(found: Finding, rows: Sequence[Window]) -> Peak:
+    significant = [row for row in rows if row["significant"]]
+    peak = rows[int(np.nanargmax(found.score - found.more["chance"]))]
+    return Peak(
+        windows=len(rows),
+        significant_windows=len(significant),
+        significant_before_onset=sum(row["before_onset"] for row in significant),
+        first_significant_end_ms=significant[0]["end_ms"] if significant else None,
+        peak_end_ms=peak["end_ms"],
+        peak_score=peak["score"],
+        peak_p_corrected=peak["p_corrected"],
+        conditions=found.conditions,
+        permuted=found.permuted,
+        relabellings=found.resamples,
+    )

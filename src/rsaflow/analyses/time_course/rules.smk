@@ -1,46 +1,54 @@
 """Recordings → their stack over time → each model's time course."""
 
-from rsaflow.analyses.time_course.analysis import TimeCourses
+from rsaflow.analyses.time_course.analysis import TestTimeCourse, TimeCourses
 
-WINDOWS = f"{OUT}/work/measure_windows/{{course}}"
+courses = plan.part(TimeCourses)
 
-
-rule measure_windows:
-    input:
-        recordings=wiring.files(schedule.tasks["measure_windows"]),
-        common=wiring.common,
-    output:
-        stack=f"{WINDOWS}/stack.h5",
-        notes=f"{WINDOWS}/notes.tsv",
-        exclusions=f"{WINDOWS}/exclusions.tsv",
-    params:
-        job=wiring.params(schedule.tasks["measure_windows"]),
-    resources:
-        **wiring.resources(schedule.tasks["measure_windows"]),
-    log:
-        wiring.log(schedule.tasks["measure_windows"]),
-    conda:
-        ENVIRONMENT
-    script:
-        RUN_JOB
+# Rules for each time course, since its source decides which step measures it.
+for name in plan.study.time_courses:
+    windowing = wiring.jobs(type(courses.windows(name)), f"time/{name}")
+    testing = wiring.jobs(TestTimeCourse, name)
 
 
-rule test_time_course:
-    input:
-        windows=rules.measure_windows.output.stack,
-        notes=rules.measure_windows.output.notes,
-        stacks=wiring.stacks(schedule.tasks["test_time_course"]),
-        common=wiring.common,
-    output:
-        **wiring.tables(schedule.tasks["test_time_course"]),
-        rdms=plan.part(TimeCourses).rdms_file("{course}"),
-    params:
-        job=wiring.params(schedule.tasks["test_time_course"]),
-    resources:
-        **wiring.resources(schedule.tasks["test_time_course"]),
-    log:
-        wiring.log(schedule.tasks["test_time_course"]),
-    conda:
-        ENVIRONMENT
-    script:
-        RUN_JOB
+    rule:
+        name:
+            f"measure_windows_{name}"
+        input:
+            recordings=windowing.files,
+            common=wiring.common,
+        output:
+            stack=plan.stack_file(windowing.key),
+            **windowing.tables,
+        params:
+            job=windowing.params,
+        resources:
+            **windowing.resources,
+        log:
+            windowing.log,
+        conda:
+            ENVIRONMENT
+        script:
+            RUN_JOB
+
+
+    rule:
+        name:
+            f"test_time_course_{name}"
+        input:
+            windows=plan.stack_file(windowing.key),
+            notes=windowing.tables["window_notes"],
+            stacks=testing.stacks,
+            common=wiring.common,
+        output:
+            **testing.tables,
+            rdms=courses.rdms_file(name),
+        params:
+            job=testing.params,
+        resources:
+            **testing.resources,
+        log:
+            testing.log,
+        conda:
+            ENVIRONMENT
+        script:
+            RUN_JOB

@@ -1,4 +1,4 @@
-"""The study file's `time_courses`, and the settings of their jobs."""
+"""The study file's `time_courses`, and their figure."""
 
 import math
 from typing import Self
@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from rsaflow.study.base import Key, Milliseconds, StudyKeys, Text, Texts
 from rsaflow.study.comparators import Scoring
-from rsaflow.workflow.settings import Settings
+from rsaflow.workflow.step import Settings
 
 MOST_WINDOWS = 1000
 
@@ -51,14 +51,6 @@ class TimeCourse(Scoring):
 class Keys(StudyKeys):
     time_courses: dict[Key, TimeCourse] = Field(default_factory=dict)
     """How well models explain a source's RDM in sliding windows."""
-
-
-class Testing(Settings):
-    name: str
-    spec: TimeCourse
-    permutations: int
-    alpha: float
-    seed: int
 
 
 class TimeCoursePage(Settings):

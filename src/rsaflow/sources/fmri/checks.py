@@ -17,8 +17,7 @@ from rsaflow.sources.fmri.readers.runs import Run
 from rsaflow.sources.fmri.readers.sidecars import read_sidecars, read_timing
 from rsaflow.sources.fmri.realign import check_run, require_library
 from rsaflow.sources.fmri.rois import (
-    allowed_voxels,
-    hemisphere_parts,
+    roi_parts,
     require_analysed,
     run_parts,
     select_voxels,
@@ -26,7 +25,7 @@ from rsaflow.sources.fmri.rois import (
 )
 from rsaflow.sources.fmri.run import LoadedRun, load_confounds, load_events
 from rsaflow.sources.fmri.session import Session
-from rsaflow.sources.fmri.settings import Choice, Selecting
+from rsaflow.sources.fmri.settings import Choice
 from rsaflow.sources.fmri.source import FmriSource, run_files
 from rsaflow.study.mask import MaskFile
 
@@ -201,28 +200,21 @@ def _voxel_check(fmri: FmriSource) -> Callable[[Member, str, Problems], None]:
     """An ROI that has passed on one grid is not tried there again for the next session."""
     passed: set[object] = set()
 
-    def check_roi(roi: Choice, grid: Grid, read: Callable[[MaskFile], Bools]) -> None:
-        allowed = allowed_voxels(roi, grid, read)
-        parts = hemisphere_parts(allowed, grid, roi.hemisphere, fmri.spec.midline_mm)
-        select_voxels(
-            np.zeros(len(allowed)), parts, max(filter(None, roi.places.values()), default=None)
-        )
-
     def check(member: Member, bold: str, found: Problems) -> None:
-        job = fmri.selections[member]
-        assert isinstance(job.settings, Selecting)
-        if any(map(fmri.plan.is_imported, [bold, *job.files])):
+        step = fmri.selections[member]
+        if any(map(fmri.plan.is_imported, [bold, *step.files])):
             return
         grid, space = read_grid(bold), entities(bold).get("space")
         read = cache(lambda mask: read_mask(grid=grid, **mask.model_dump()))
-        for file in dict.fromkeys(job.files) if space else ():
+        for file in dict.fromkeys(step.files) if space else ():
             if (other := entities(file).get("space", space)) != space:
                 raise InputError(f"{file}: this is in space {other}, and the runs are in {space}.")
-        where = grid.shape, grid.affine.tobytes(), grid.space
-        for key, roi in job.settings.rois.items():
+        where, scores = (grid.shape, grid.affine.tobytes(), grid.space), np.zeros(np.prod(grid.shape))
+        for key, roi in step.choices.items():
             if (tried := (where, key, roi.mask, *roi.exclude)) not in passed:
                 with found.noted(), about(f"ROI '{key}' of {member.label}"):
-                    check_roi(roi, grid, read)
+                    parts = roi_parts(roi, grid, scores == 0, step.midline_mm, read)
+                    select_voxels(scores, parts, max(filter(None, roi.places.values()), default=None))
                     passed.add(tried)
 
     return check

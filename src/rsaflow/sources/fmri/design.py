@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import gammaincc
+import scipy
 
 from rsaflow.arrays import Floats
 
@@ -34,7 +34,7 @@ def boxcar_response(seconds: Floats, durations: Floats, response: str = "boynton
     for weight, shape, scale, delay in terms:
         start, end = (np.maximum(t - delay, 0) / scale for t in (seconds, seconds - durations))
         impulse = start ** (shape - 1) * np.exp(-start) / (math.gamma(shape) * scale)
-        boxcar = gammaincc(shape, end) - gammaincc(shape, start)
+        boxcar = scipy.special.gammaincc(shape, end) - scipy.special.gammaincc(shape, start)
         total += weight * np.where(durations > 0, boxcar, impulse)
     return total / sum(term[0] for term in terms)
 

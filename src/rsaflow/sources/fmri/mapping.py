@@ -1,79 +1,121 @@
-"""The jobs that fit every voxel: realignment, the maps that choose voxels, and a session's maps."""
+"""The steps that fit every voxel: realignment, the maps that choose voxels, and a session's maps."""
+
+from collections.abc import Sequence
+from typing import ClassVar
 
 from rsaflow.distances.noise import white_noise_rdm
 from rsaflow.errors import about
 from rsaflow.io.matrices import write_square
 from rsaflow.io.nifti import write_image
+from rsaflow.io.paths import Member
 from rsaflow.io.results import write_cells
-from rsaflow.sources.fmri import quality, realign
+from rsaflow.sources.fmri import quality
+from rsaflow.sources.fmri.glm_settings import Glm
+from rsaflow.sources.fmri.readers.runs import Run
 from rsaflow.sources.fmri.readers.sidecars import read_sidecars, read_timing
-from rsaflow.sources.fmri.session import load_session
-from rsaflow.sources.fmri.settings import Fitting, Localizing, Realigning, Runs
+from rsaflow.sources.fmri.session import Session, load_session
+from rsaflow.workflow.resources import Size
 from rsaflow.workflow.runtime import Running
+from rsaflow.workflow.step import NOTES, Step, Table
+
+QUALITY_TABLES = {
+    "onset_shifts": Table(columns=["member"]),
+    "runs": Table("Each run's timing and head motion"),
+    "design": Table("Each condition's analysed trials, and the collinearity of its predictor"),
+    "motion": Table(columns=["member"]),
+}
 
 
-def realign_run(job: Running, settings: Realigning) -> None:
+class OnRuns(Step):
+    """A step that fits some of a session's runs."""
+
+    member: Member
+    runs: Sequence[Run]
+    model: Glm
+
+    def session(self, job: Running) -> Session:
+        return load_session(self.runs, job.conditions.ids, self.model)
+
+    def needs(self, size: Size) -> tuple[float, float]:
+        return 12 * (size.run + size.maps), size.series * (0.1 + size.conditions / 5e3)
+
+
+class RealignRun(Step):
     """One raw run, moved onto its session's first volume, and its six motion parameters."""
-    bold, sidecars = settings.run["bold"], settings.run["sidecars"]
-    timing = read_timing(bold, sidecars, settings.tr_s)
-    fields = {"StartTime": timing.start} | read_sidecars(sidecars)
-    realign.realign_run(
-        bold, settings.reference, timing.tr, fields, **job.output, description=job.mark
-    )
+
+    raw: Run
+    reference: str
+    tr_s: float | None
+
+    def run(self, job: Running) -> None:
+        from rsaflow.sources.fmri.realign import realign_run  # slow to import
+
+        bold, sidecars = self.raw["bold"], self.raw["sidecars"]
+        timing = read_timing(bold, sidecars, self.tr_s)
+        fields = {"StartTime": timing.start} | read_sidecars(sidecars)
+        realign_run(bold, self.reference, timing.tr, fields, **job.output, description=job.mark)
+
+    def needs(self, size: Size) -> tuple[float, float]:
+        return 16 * size.run, 20 * size.series
 
 
-def map_responsiveness(job: Running, runs: Runs) -> None:
+class MapResponsiveness(OnRuns):
     """The t map of the mean response in the selection runs."""
-    with about(runs.member.label):
-        session = load_session(runs.runs, job.conditions.ids, runs.model)
-        (scores,) = session.t_maps(session.mean_of(session.ids)[None])
-    write_image(job.output.map, scores, session.grid, job.mark)
-    job.write_table(
-        job.output.conditions, quality.trial_rows(session, runs.member.label, "selection")
-    )
+
+    def run(self, job: Running) -> None:
+        with about(self.key):
+            session = self.session(job)
+            (scores,) = session.t_maps(session.mean_of(session.ids)[None])
+        write_image(job.output.map, scores, session.grid, job.mark)
+        job.write_table(job.output.conditions, quality.trial_rows(session, self.key, "selection"))
 
 
-def fit_localizer(job: Running, settings: Localizing) -> None:
+class FitLocalizer(OnRuns):
     """For each ROI that has a contrast, the t map of one localizer condition minus another."""
-    label = settings.runs.member.label
-    with about(f"localizer of {label}"):
-        session = load_session(settings.runs.runs, None, settings.runs.model)
-        fit = session.fit()
-        for (roi, (plus, minus)), file in zip(
-            settings.contrasts.items(), job.output.maps, strict=True
-        ):
-            weights = session.mean_of([plus]) - session.mean_of([minus])
-            write_image(file, fit.t_maps(weights[None])[0], session.grid, job.mark)
-            job.note(session.notes, roi, label)
+
+    tables = NOTES
+    contrasts: dict[str, tuple[str, str]]
+
+    def run(self, job: Running) -> None:
+        with about(f"localizer of {self.key}"):
+            session = load_session(self.runs, None, self.model)
+            fit = session.fit()
+            for (roi, (a, b)), file in zip(self.contrasts.items(), job.output.maps, strict=True):
+                weights = session.mean_of([a]) - session.mean_of([b])
+                write_image(file, fit.t_maps(weights[None])[0], session.grid, job.mark)
+                job.note(session.notes, roi, self.key)
 
 
-def map_session(job: Running, settings: Fitting) -> None:
+class MapSession(OnRuns):
     """Each condition's map from each set of runs, and the session's quality control."""
-    label, output = settings.runs.member.label, job.output
-    with about(label):
-        session = load_session(settings.runs.runs, job.conditions.ids, settings.runs.model)
-        parts = {name: session.part(name) for name in settings.parts}
-        trials = quality.trial_rows(session.part("selection"), label, "selection") if parts else []
-        for at, (name, part) in enumerate(parts.items()):
-            write_image(output.maps[at], part.patterns(), session.grid, job.mark)
-            for files, squared in ((output.imprints, False), (output.squared_imprints, True)):
-                write_square(files[at], white_noise_rdm(part.model.covariance, squared), part.ids)
-            rows = quality.trial_rows(part, label, name)
-            job.write_table(output.conditions[at], rows)
-            trials += rows
-        analysed = parts.get("analysed", session)
-        mean, shifts = quality.scan_runs(session)
-        runs, design = list(quality.run_rows(session)), list(quality.design_rows(analysed))
-    write_image(output.mean, mean, session.grid, job.mark)
-    write_cells(output.matrix, quality.first_design(analysed))
-    motion = list(quality.volume_rows(session))
-    for table, rows in {
-        "onset_shifts": shifts,
-        "runs": runs,
-        "design": design,
-        "motion": motion,
-    }.items():
-        job.write_rows(table, ({"member": label, **row} for row in rows))
-    job.write_rows("trials", trials)
-    job.write_rows("cautions", quality.cautions(label, shifts, runs, design))
-    job.note(session.notes, "fmri", label)
+
+    tables: ClassVar = {
+        **QUALITY_TABLES,
+        "trials": Table("Trials of each condition in the selection runs and the analysed runs"),
+        "cautions": Table(columns=["check", "about", "caution"]),
+        **NOTES,
+    }
+    parts: list[str]  # keys of `split_runs`
+
+    def run(self, job: Running) -> None:
+        label, output = self.key, job.output
+        with about(label):
+            session = self.session(job)
+            parts = {name: session.part(name) for name in self.parts}
+            trials = quality.trial_rows(session.part("selection"), label, "selection") if parts else []
+            for at, (name, part) in enumerate(parts.items()):
+                write_image(output.maps[at], part.patterns(), session.grid, job.mark)
+                for files, squared in ((output.imprints, False), (output.squared_imprints, True)):
+                    write_square(files[at], white_noise_rdm(part.model.covariance, squared), part.ids)
+                trials += (rows := quality.trial_rows(part, label, name))
+                job.write_table(output.conditions[at], rows)
+            analysed = parts.get("analysed", session)
+            mean, shifts = quality.scan_runs(session)
+            checked = shifts, list(quality.run_rows(session)), list(quality.design_rows(analysed))
+        write_image(output.mean, mean, session.grid, job.mark)
+        write_cells(output.matrix, quality.first_design(analysed))
+        for table, rows in zip(QUALITY_TABLES, (*checked, list(quality.volume_rows(session))), strict=True):
+            job.write_rows(table, ({"member": label, **row} for row in rows))
+        job.write_rows("trials", trials)
+        job.write_rows("cautions", quality.cautions(label, *checked))
+        job.note(session.notes, "fmri", label)

@@ -1,7 +1,7 @@
-"""The job that gives a session's RDMs. Its ROIs, sizes and halves share one reading of the runs."""
+"""The steps that choose a session's ROIs, and give their RDMs from one reading of its runs."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 
@@ -9,73 +9,109 @@ import numpy as np
 
 from rsaflow.arrays import Bools, Ints
 from rsaflow.errors import about
+from rsaflow.io.nifti import read_grid, read_maps, read_mask, require_same_grid, write_image
 from rsaflow.io.notes import absent_conditions, exclusion
-from rsaflow.io.paths import Member
+from rsaflow.sources.fmri import rois
 from rsaflow.sources.fmri.folds import fold_notes
+from rsaflow.sources.fmri.mapping import OnRuns
 from rsaflow.sources.fmri.observing import observe
-from rsaflow.sources.fmri.rois import read_voxels, require_analysed, run_parts
-from rsaflow.sources.fmri.session import Session, load_session
-from rsaflow.sources.fmri.settings import Estimate, Measuring
+from rsaflow.sources.fmri.session import Session
+from rsaflow.sources.fmri.settings import Choice
 from rsaflow.stacks.estimation import Measured, Observed, estimate
 from rsaflow.stacks.stack import Stack
-from rsaflow.workflow.exports import save_stack
+from rsaflow.study.distance import Distance
+from rsaflow.workflow.resources import Size
 from rsaflow.workflow.runtime import Running
+from rsaflow.workflow.source import Measure
+from rsaflow.workflow.step import Settings, Step
 
 
-def measure_session(job: Running, settings: Measuring) -> None:
-    member, voxels = settings.runs.member, read_voxels(job.input.voxels)
-    with about(member.label):
-        session = load_session(settings.runs.runs, job.conditions.ids, settings.runs.model)
-    used = _mask(math.prod(session.grid.shape), voxels)
-    held, position = session.at(used, keep=True), np.cumsum(used) - 1
-    channels = {name: position[numbers] for name, numbers in voxels.items()}
-    # ROIs with the same runs and distance are fitted together.
-    alike: dict[object, dict[str, Estimate]] = {}
-    for key, roi in settings.rois.items():
-        alike.setdefault((roi.spares_runs, roi.how.distance, roi.how.noise), {})[key] = roi
-    fitted = (_stacks(job, held, member, rois, channels, used.sum()) for rois in alike.values())
-    save_stack(job, (stack for stacks in fitted for stack in stacks))
+class SelectRois(Step):
+    """It never sees the analysed runs."""
+
+    choices: dict[str, Choice]
+    midline_mm: float
+
+    def run(self, job: Running) -> None:
+        reference, contrasts = job.input.responsiveness, job.input.get("contrasts", [])
+        grid, (responsiveness,) = read_grid(reference), read_maps(reference)
+        read = cache(lambda mask: read_mask(grid=grid, **mask.model_dump()))
+
+        @cache
+        def masks_of(key: str) -> dict[str, Bools]:
+            roi, scores = self.choices[key], responsiveness
+            taken = [mask for other in roi.exclude_rois for mask in masks_of(other).values()]
+            with about(f"ROI '{key}' of {self.key}"):
+                if roi.contrast is not None:
+                    require_same_grid(contrasts[roi.contrast], reference)
+                    (scores,) = read_maps(contrasts[roi.contrast])
+                free = np.isfinite(responsiveness) & ~np.any(taken, axis=0)
+                parts = rois.roi_parts(roi, grid, free, self.midline_mm, read)
+                return {name: rois.select_voxels(scores, parts, k) for name, k in roi.places.items()}
+
+        masks = {name: mask for key in self.choices for name, mask in masks_of(key).items()}
+        for name, mask in masks.items():
+            write_image(rois.mask_file(job.folder, self.key, name), mask, grid, job.mark)
+        rois.save_voxels(job.output.voxels, masks)
 
 
-def _stacks(
-    job: Running,
-    session: Session,
-    member: Member,
-    rois: Mapping[str, Estimate],
-    channels: Mapping[str, Ints],
-    count: int,
-) -> Iterator[Stack]:
-    first = next(iter(rois.values()))
-    used = _mask(count, {name: channels[name] for roi in rois.values() for name in roi.places})
-    whole, *halves = map(session.at(used).part, run_parts(first.spares_runs))
+class Alike(Settings):
+    """ROIs with the same runs and distance, which share their fits."""
+
+    how: Distance
+    spares_runs: bool
+    places: dict[str, list[str]]  # of each ROI
+
+
+class MeasureSession(Measure, OnRuns):
+    groups: list[Alike]
+    two_sets: list[str]  # the ROIs that have them
+
+    def stacks(self, job: Running) -> Iterator[Stack]:
+        with about(self.member.label):
+            session, voxels = self.session(job), rois.read_voxels(job.input.voxels)
+        used, channels = _union(math.prod(session.grid.shape), voxels, voxels)
+        held = session.at(used, keep=True)
+        for group in self.groups:
+            names = [name for places in group.places.values() for name in places]
+            some, within = _union(int(used.sum()), channels, names)
+            yield from self._alike(job, held.at(some), group, within)
+
+    def needs(self, size: Size) -> tuple[float, float]:
+        megabytes, seconds = OnRuns.needs(self, size)
+        return megabytes + 4 * size.series + 100 * size.pairs, 3 * seconds
+
+    def _alike(
+        self, job: Running, session: Session, group: Alike, channels: Mapping[str, Ints]
+    ) -> Iterator[Stack]:
+        whole, *halves = map(session.part, rois.run_parts(group.spares_runs))
+        fitted = cache(lambda number: observe((*halves, whole)[number], group.how, self.member))
+        lost = cache(lambda: fold_notes(whole) if group.how.cross_validated else [])
+
+        def measured(place: str) -> Measured:
+            def cut(number: int) -> Observed:
+                observed = fitted(number)
+                return replace(observed, ensembles=[observed.ensembles[0].of_channels(channels[place])])
+
+            return Measured(cut(-1), lambda k: map(cut, [k] * all(half.runs for half in halves)))
+
+        for key, places in group.places.items():
+            with about(f"ROI '{key}' of {self.member.label}"):
+                if group.spares_runs:
+                    rois.require_analysed(session.part("selection").ids, whole.ids)
+                notes = absent_conditions(job.conditions.ids, whole.ids)
+                for place, data in zip(places, map(measured, places), strict=True):
+                    stack, on_halves = estimate(data, group.how, place, self.member, key in self.two_sets)
+                    if silent := np.isnan(data.whole.ensembles[0].patterns).any(axis=0).sum():
+                        reason = f"{silent} have no signal in an analysed run"
+                        notes.append(exclusion("voxels", place, reason))
+                    notes += on_halves
+                    yield stack
+                job.note([*notes, *lost()], key, self.member.label)
+
+
+def _union(size: int, voxels: Mapping[str, Ints], names: Iterable[str]) -> tuple[Bools, dict[str, Ints]]:
+    """The mask of these RDMs' voxels, and each one's places among those."""
+    used = np.bincount(np.concatenate([voxels[name] for name in names]), minlength=size) > 0
     position = np.cumsum(used) - 1
-    fitted = cache(lambda number: observe((*halves, whole)[number], first.how, member))
-    lost = cache(lambda: fold_notes(whole) if first.how.cross_validated else [])
-
-    def measured(place: str) -> Measured:
-        def cut(observed: Observed) -> Observed:
-            (data,) = observed.ensembles
-            return replace(observed, ensembles=[data.of_channels(position[channels[place]])])
-
-        split = all(half.runs for half in halves)
-        return Measured(cut(fitted(-1)), lambda k: map(cut, map(fitted, [k] if split else [])))
-
-    for key, roi in rois.items():
-        with about(f"ROI '{key}' of {member.label}"):
-            if roi.spares_runs:
-                require_analysed(session.part("selection").ids, whole.ids)
-            notes = absent_conditions(job.conditions.ids, whole.ids)
-            for place in roi.places:
-                data = measured(place)
-                stack, on_halves = estimate(data, roi.how, place, member, roi.two_sets)
-                if silent := np.isnan(data.whole.ensembles[0].patterns).any(axis=0).sum():
-                    notes.append(
-                        exclusion("voxels", place, f"{silent} have no signal in an analysed run")
-                    )
-                notes += on_halves
-                yield stack
-            job.note([*notes, *lost()], key, member.label)
-
-
-def _mask(size: int, voxels: Mapping[str, Ints]) -> Bools:
-    return np.bincount(np.concatenate(list(voxels.values())), minlength=size) > 0
+    return used, {name: position[voxels[name]] for name in names}

@@ -53,12 +53,14 @@ def require_analysed(selection_ids: Sequence[str], analysed_ids: Sequence[str]) 
         )
 
 
-def allowed_voxels(roi: Choice, grid: Grid, read: Callable[[MaskFile], Bools]) -> Bools:
-    """Where an ROI's `mask`, and the masks that it excludes, let its voxels lie."""
-    allowed = read(roi.mask) if roi.mask else np.ones(math.prod(grid.shape), dtype=bool)
+def roi_parts(
+    roi: Choice, grid: Grid, free: Bools, midline_mm: float, read: Callable[[MaskFile], Bools]
+) -> dict[str, Bools]:
+    """Where among the free voxels an ROI's may lie."""
+    allowed = free & (read(roi.mask) if roi.mask else True)
     for other in roi.exclude:
-        allowed = allowed & ~read(other)
-    return allowed
+        allowed &= ~read(other)
+    return hemisphere_parts(allowed, grid, roi.hemisphere, midline_mm)
 
 
 def mask_file(folder: str, session: str, place: str) -> str:

@@ -1,28 +1,38 @@
 """Runs → the maps that choose voxels → ROIs → each session's piece of the stack."""
 
+from rsaflow.sources.fmri.mapping import FitLocalizer, MapResponsiveness, MapSession, RealignRun
+from rsaflow.sources.fmri.measuring import MeasureSession, SelectRois
 from rsaflow.sources.fmri.readers.runs import realigned_files
 from rsaflow.sources.fmri.rois import KEY, mask_file
 from rsaflow.sources.fmri.source import FmriSource
 
-fmri, tasks = plan.part(FmriSource), schedule.tasks
+fmri = plan.part(FmriSource)
+realigning = wiring.jobs(RealignRun, "{run}")
+responding = wiring.jobs(MapResponsiveness, "{session}")
+localizing = wiring.jobs(FitLocalizer, "{session}")
+selecting = wiring.jobs(SelectRois, "{session}")
+fitting = wiring.jobs(MeasureSession, f"{KEY}/{{session}}")
+mapping = wiring.jobs(MapSession, "{session}")
+
 SESSION = r"sub-[\w.-]+"
-RESPONSIVENESS = fmri.map_file("{session}", "desc-selection_stat-t_statmap.nii.gz")
+MAPS = f"{OUT}/maps/{{session}}"
 VOXELS = fmri.voxels_file("{session}")
+STACK = plan.stack_file(f"{KEY}/{{session}}")
 STAT = "effect" if fmri.spec.patterns == "beta" else "t"
 
 
 rule realign_run:
     input:
-        run=wiring.files(tasks["realign_run"]),
+        run=realigning.files,
         common=wiring.common,
     output:
         **realigned_files(fmri.realigned_stem("{run}")),
     params:
-        job=wiring.params(tasks["realign_run"]),
+        job=realigning.params,
     resources:
-        **wiring.resources(tasks["realign_run"]),
+        **realigning.resources,
     log:
-        wiring.log(tasks["realign_run"]),
+        realigning.log,
     conda:
         ENVIRONMENT
     script:
@@ -31,20 +41,20 @@ rule realign_run:
 
 rule map_responsiveness:
     input:
-        runs=wiring.files(tasks["map_responsiveness"]),
-        realigned=wiring.results(tasks["map_responsiveness"]),
+        selection_runs=responding.files,
+        realigned=responding.results,
         common=wiring.common,
     output:
-        map=RESPONSIVENESS,
-        conditions=fmri.map_file("{session}", "desc-selection_conditions.tsv"),
+        map=f"{MAPS}_desc-selection_stat-t_statmap.nii.gz",
+        conditions=f"{MAPS}_desc-selection_conditions.tsv",
     params:
-        job=wiring.params(tasks["map_responsiveness"]),
+        job=responding.params,
     resources:
-        **wiring.resources(tasks["map_responsiveness"]),
+        **responding.resources,
     wildcard_constraints:
         session=SESSION,
     log:
-        wiring.log(tasks["map_responsiveness"]),
+        responding.log,
     conda:
         ENVIRONMENT
     script:
@@ -53,20 +63,20 @@ rule map_responsiveness:
 
 rule fit_localizer:
     input:
-        runs=wiring.files(tasks["fit_localizer"]),
-        realigned=wiring.results(tasks["fit_localizer"]),
+        localizer_runs=localizing.files,
+        realigned=localizing.results,
         common=wiring.common,
     output:
-        **wiring.tables(tasks["fit_localizer"]),
+        **localizing.tables,
         maps=fmri.contrast_maps("{session}"),
     params:
-        job=wiring.params(tasks["fit_localizer"]),
+        job=localizing.params,
     resources:
-        **wiring.resources(tasks["fit_localizer"]),
+        **localizing.resources,
     wildcard_constraints:
         session=SESSION,
     log:
-        wiring.log(tasks["fit_localizer"]),
+        localizing.log,
     conda:
         ENVIRONMENT
     script:
@@ -75,76 +85,74 @@ rule fit_localizer:
 
 rule select_rois:
     input:
-        responsiveness=RESPONSIVENESS,
-        contrasts=wiring.results(tasks["select_rois"]),
-        masks=wiring.files(tasks["select_rois"]),
+        responsiveness=rules.map_responsiveness.output.map,
+        contrasts=selecting.results,
+        masks=selecting.files,
         common=wiring.common,
     output:
         voxels=VOXELS,
-        masks=wiring.beside("maps", tasks["select_rois"], VOXELS, [mask_file(OUT, "{session}", name) for names in fmri.places.values() for name in names]),
+        masks=selecting.beside("maps", VOXELS, [mask_file(OUT, "{session}", name) for names in fmri.places.values() for name in names]),
     params:
-        job=wiring.params(tasks["select_rois"]),
+        job=selecting.params,
     resources:
-        **wiring.resources(tasks["select_rois"]),
+        **selecting.resources,
     wildcard_constraints:
         session=SESSION,
     group:
         "rois"
     log:
-        wiring.log(tasks["select_rois"]),
+        selecting.log,
     conda:
         ENVIRONMENT
     script:
         RUN_JOB
 
 
-if rois := schedule.stackings.get(KEY):
-
-    rule measure_session:
-        input:
-            voxels=VOXELS,
-            runs=wiring.files(rois.measure),
-            realigned=wiring.results(rois.measure),
-            common=wiring.common,
-        output:
-            **wiring.tables(rois.measure),
-            stack=rois.piece,
-            rdms=wiring.beside("rdms", rois.measure, rois.piece, rois.measured_tables),
-        params:
-            job=wiring.params(rois.measure),
-        resources:
-            **wiring.resources(rois.measure),
-        wildcard_constraints:
-            session=SESSION,
-        log:
-            wiring.log(rois.measure),
-        conda:
-            ENVIRONMENT
-        script:
-            RUN_JOB
+rule measure_session:
+    input:
+        voxels=VOXELS,
+        runs=fitting.files,
+        realigned=fitting.results,
+        common=wiring.common,
+    output:
+        **fitting.tables,
+        stack=STACK,
+        rdms=fitting.beside("rdms", STACK, plan.sources[KEY].exports(OUT, ["{session}"]) if fmri.places else []),
+    params:
+        job=fitting.params,
+    resources:
+        **fitting.resources,
+    wildcard_constraints:
+        session=SESSION,
+    log:
+        fitting.log,
+    conda:
+        ENVIRONMENT
+    script:
+        RUN_JOB
 
 
 rule map_session:
     input:
-        runs=wiring.files(tasks["map_session"]),
-        realigned=wiring.results(tasks["map_session"]),
+        runs=mapping.files,
+        realigned=mapping.results,
         common=wiring.common,
     output:
-        **wiring.tables(tasks["map_session"]),
-        maps=[fmri.map_file("{session}", f"desc-{part}_stat-{STAT}_statmap.nii.gz") for part in fmri.parts],
-        conditions=[fmri.map_file("{session}", f"desc-{part}_conditions.tsv") for part in fmri.parts],
-        imprints=[fmri.map_file("{session}", f"desc-{part}_imprint.tsv") for part in fmri.parts],
-        squared_imprints=[fmri.map_file("{session}", f"desc-{part}_squaredimprint.tsv") for part in fmri.parts],
-        mean=fmri.map_file("{session}", "desc-mean_bold.nii.gz"),
-        matrix=fmri.map_file("{session}", "desc-firstrun_design.tsv"),
+        **mapping.tables,
+        maps=[f"{MAPS}_desc-{part}_stat-{STAT}_statmap.nii.gz" for part in fmri.parts],
+        conditions=[f"{MAPS}_desc-{part}_conditions.tsv" for part in fmri.parts],
+        imprints=[f"{MAPS}_desc-{part}_imprint.tsv" for part in fmri.parts],
+        squared_imprints=[f"{MAPS}_desc-{part}_squaredimprint.tsv" for part in fmri.parts],
+        mean=f"{MAPS}_desc-mean_bold.nii.gz",
+        matrix=f"{MAPS}_desc-firstrun_design.tsv",
     params:
-        job=wiring.params(tasks["map_session"]),
+        job=mapping.params,
     resources:
-        **wiring.resources(tasks["map_session"]),
+        **mapping.resources,
     wildcard_constraints:
         session=SESSION,
     log:
-        wiring.log(tasks["map_session"]),
+        mapping.log,
     conda:
         ENVIRONMENT
     script:

@@ -1,4 +1,4 @@
-"""The study file's keys for fMRI runs and their ROIs, and the settings of their jobs."""
+"""The study file's keys for fMRI runs and their ROIs."""
 
 from typing import Annotated, Literal, Self
 
@@ -10,7 +10,7 @@ from rsaflow.sources.fmri.readers.runs import Run
 from rsaflow.study.base import Distinct, Key, OneOrMore, StudyKeys, Text
 from rsaflow.study.distance import Distance
 from rsaflow.study.mask import Mask, MaskFile
-from rsaflow.workflow.settings import Settings
+from rsaflow.workflow.step import Settings
 
 Sizes = Annotated[list[Annotated[int, Field(ge=2)]], OneOrMore, Distinct, Field(max_length=100)]
 
@@ -94,35 +94,6 @@ class Keys(StudyKeys):
     fmri: Fmri | None = None
 
 
-class Runs(Settings):
-    """Those of one session, and how they are modelled."""
-
-    subject: str
-    session: str
-    runs: list[Run]
-    model: Glm
-
-    @property
-    def member(self) -> Member:
-        return Member(self.subject, self.session)
-
-
-class Realigning(Settings):
-    run: Run
-    reference: str
-    tr_s: float | None
-
-
-class Localizing(Settings):
-    runs: Runs
-    contrasts: dict[str, tuple[str, str]]
-
-
-class Fitting(Settings):
-    runs: Runs
-    parts: list[str]  # keys of `split_runs`
-
-
 class Choice(Settings):
     """How one ROI's voxels are chosen. Its masks' paths are filled in."""
 
@@ -132,24 +103,6 @@ class Choice(Settings):
     exclude_rois: list[str]
     hemisphere: str
     contrast: int | None  # among the job's localizer maps
-
-
-class Selecting(Settings):
-    session: str
-    rois: dict[str, Choice]
-    midline_mm: float
-
-
-class Estimate(Settings):
-    places: list[str]
-    how: Distance
-    spares_runs: bool
-    two_sets: bool
-
-
-class Measuring(Settings):
-    runs: Runs
-    rois: dict[str, Estimate]
 
 
 class QualityPage(Settings):

@@ -8,28 +8,18 @@ from typing import Any, ClassVar
 from rsaflow.discover.found import Choices, Found
 from rsaflow.errors import InputError, suggestion
 from rsaflow.io.paths import Member
-from rsaflow.sources.fmri import settings as jobs
+from rsaflow.sources.fmri import mapping
+from rsaflow.sources.fmri.measuring import Alike, MeasureSession, SelectRois
 from rsaflow.sources.fmri.readers.runs import Run, read_runs, realigned_run
 from rsaflow.sources.fmri.rois import KEY, run_parts, split_runs
-from rsaflow.sources.fmri.settings import Fmri, Keys
+from rsaflow.sources.fmri.settings import Choice, Fmri, Keys, QualityPage
 from rsaflow.study.distance import Distance
 from rsaflow.study.mask import MaskFile
 from rsaflow.workflow.part import Part
-from rsaflow.workflow.resources import Size, reading
-from rsaflow.workflow.work import NOTES, Figure, Job, Place, Source, Table, Task
+from rsaflow.workflow.source import Place, Source
+from rsaflow.workflow.step import Figure, Step
 
-STEPS = "rsaflow.sources.fmri"
-QUALITY_TABLES = ("runs", "design", "onset_shifts", "motion")
 Sessions = dict[Member, list[Run]]
-
-
-def fitting(size: Size) -> tuple[float, float]:
-    return 12 * size.run + 12 * size.maps, 0.1 * size.series + size.series * size.conditions / 5e3
-
-
-def observing(size: Size) -> tuple[float, float]:
-    megabytes, seconds = fitting(size)
-    return megabytes + 4 * size.series + 100 * size.pairs, 3 * seconds
 
 
 def run_files(runs: Iterable[Run]) -> list[str]:
@@ -39,13 +29,6 @@ def run_files(runs: Iterable[Run]) -> list[str]:
 
 class FmriSource(Part):
     keys: Keys
-    tables: ClassVar = {
-        "runs": Table("Each run's timing and head motion"),
-        "design": Table("Each condition's analysed trials, and the collinearity of its predictor"),
-        "trials": Table("Trials of each condition in the selection runs and the analysed runs"),
-        "onset_shifts": Table(columns=["member"]),
-        "motion": Table(columns=["member"]),
-    }
     example = """fmri:
   runs: runs.tsv              # subject, run, bold, events; optionally session and motion
   rois:
@@ -120,92 +103,47 @@ class FmriSource(Part):
     def mask(self, mask: MaskFile, member: Member) -> MaskFile:
         return mask.at(member.fill(self.plan.path(mask.file)))
 
-    def runs(self, member: Member, runs: list[Run] | None = None) -> jobs.Runs:
-        """By default all of the session's."""
-        runs = runs or self.sessions[member]
-        return jobs.Runs(subject=member.subject, session=member.session, runs=runs, model=self.spec)
-
-    def job(
-        self, function: str, settings: Any, runs: jobs.Runs, masks: Sequence[str] = (), **more: Any
-    ) -> Job:
-        """One that reads these runs. Those that were realigned are another job's files."""
-        files = run_files(runs.runs)
+    def on_runs(self, member: Member, runs: Sequence[Run] = (), *masks: str) -> dict[str, Any]:
+        """The fields of a step that fits these runs, by default all of the session's."""
+        files = run_files(runs := runs or self.sessions[member])
         made = [file for file in files if file.startswith(self.realigned_stem(""))]
         given = [file for file in (*files, *masks) if file not in made]
-        return Job(function, settings, given, results=made, **more)
+        return dict(key=member.label, member=member, runs=runs, model=self.spec, files=given, results=made)  # noqa: C408
 
     def sources(self) -> Iterator[Source]:
-        labels, places, estimates = self.study.labels, {}, {}
+        places, groups = {}, dict[object, Alike]()
         for key, roi in self.spec.rois.items():
             for name, size in self.places[key].items():
-                title = labels.get(key, key) + (f", {size:,} voxels" if size else "")
+                title = self.study.labels.get(key, key) + (f", {size:,} voxels" if size else "")
                 places[name] = Place(key, title, roi.distance, roi.two_sets)
-            estimates[key] = jobs.Estimate(
-                places=list(self.places[key]),
-                how=Distance(distance=roi.distance, noise=roi.noise),
-                spares_runs=roi.spares_runs,
-                two_sets=roi.two_sets,
-            )
-        measuring = {
-            runs.member.label: self.job(
-                f"{STEPS}.measuring:measure_session",
-                jobs.Measuring(runs=runs, rois=estimates),
-                runs,
-            )
-            for runs in map(self.runs, self.sessions)
-        }
+            how = Distance(distance=roi.distance, noise=roi.noise)
+            group = Alike(how=how, spares_runs=roi.spares_runs, places={})
+            groups.setdefault((how, roi.spares_runs), group).places[key] = list(self.places[key])
+        two_sets = [key for key, roi in self.spec.rois.items() if roi.two_sets]
+        fields: dict[str, Any] = {"groups": [*groups.values()], "two_sets": two_sets}
         if places:
-            yield Source(
-                KEY,
-                places,
-                measuring,
-                list(self.sessions),
-                "members",
-                has_halves=True,
-                require_halves=self.require_halves,
-                needs=observing,
-                has_rule=True,
-            )
+            steps = [MeasureSession(**self.on_runs(member), **fields) for member in self.sessions]
+            halves: dict[str, Any] = {"has_halves": True, "require_halves": self.require_halves}
+            yield Source(KEY, places, steps, list(self.sessions), "members", **halves)
 
-    def tasks(self) -> Iterator[Task]:
-        selected = list(self.sessions) if self.spec.rois else []
-        localized = dict(map(self.localizer, self.sessions)) if self.contrasts else {}
-        yield Task(
-            "realign_run",
-            dict(self._realignments()),
-            (),
-            lambda s: (16 * s.run, 20 * s.series),
-            "{run}",
-        )
-        yield Task(
-            "map_responsiveness",
-            {m.label: self._responding(m) for m in selected},
-            (),
-            fitting,
-            "{session}",
-        )
-        localizing = {m.label: self._localizing(m, runs) for m, runs in localized.items()}
-        yield Task("fit_localizer", localizing, NOTES, fitting, "{session}")
-        yield Task(
-            "select_rois", {m.label: self.selections[m] for m in selected}, (), reading, "{session}"
-        )
-        mapping = {
-            runs.member.label: self.job(
-                f"{STEPS}.mapping:map_session", jobs.Fitting(runs=runs, parts=self.parts), runs
-            )
-            for runs in map(self.runs, self.sessions)
-        }
-        tables = (*QUALITY_TABLES, "trials", "cautions", *NOTES)
-        yield Task("map_session", mapping, tables, fitting, "{session}")
+    def steps(self) -> Iterator[Step]:
+        yield from self._realignments()
+        for owner, runs in dict(map(self.localizer, self.sessions if self.contrasts else ())).items():
+            fields = self.on_runs(owner, runs) | {"model": self.spec.localizer_model}
+            yield mapping.FitLocalizer(**fields, contrasts=self.contrasts)
+        for member, runs in self.sessions.items():
+            yield mapping.MapSession(**self.on_runs(member), parts=self.parts)
+            if self.spec.rois:
+                yield mapping.MapResponsiveness(**self.on_runs(member, split_runs(runs)["selection"]))
+                yield self.selections[member]
 
     @cached_property
-    def selections(self) -> dict[Member, Job]:
+    def selections(self) -> dict[Member, SelectRois]:
         excluded = {key: self._excluded_rois([key]) for key in self.spec.rois}
-        contrasts = {key: at for at, key in enumerate(self.contrasts)}
-        selections = {}
+        contrasts, steps = {key: at for at, key in enumerate(self.contrasts)}, {}
         for member in self.sessions:
-            rois = {
-                key: jobs.Choice(
+            choices = {
+                key: Choice(
                     places=self.places[key],
                     mask=roi.mask and self.mask(roi.mask, member),
                     exclude=[self.mask(m, member) for m in roi.exclude if m.file not in excluded],
@@ -215,13 +153,14 @@ class FmriSource(Part):
                 )
                 for key, roi in self.spec.rois.items()
             }
-            selections[member] = Job(
-                f"{STEPS}.selecting:select_rois",
-                jobs.Selecting(session=member.label, rois=rois, midline_mm=self.spec.midline_mm),
-                [mask.file for roi in rois.values() for mask in (roi.mask, *roi.exclude) if mask],
+            steps[member] = SelectRois(
+                key=member.label,
+                choices=choices,
+                midline_mm=self.spec.midline_mm,
+                files=[m.file for roi in choices.values() for m in (roi.mask, *roi.exclude) if m],
                 results=self.contrast_maps(self.localizer(member)[0].label) if contrasts else [],
             )
-        return selections
+        return steps
 
     def inputs(self) -> Mapping[str, Sequence[str]]:
         """Sessions are hashed apart, so that a new subject does not reread the others."""
@@ -230,13 +169,8 @@ class FmriSource(Part):
         by_session = {member.label: run_files(runs) for member, runs in self.raw_sessions.items()}
         return {"": [*map(self.plan.path, tables), *localizers], **by_session}
 
-    def targets(self) -> Mapping[str, Sequence[str]]:
-        labels = [member.label for member in self.sessions]
-        voxels = map(self.voxels_file, labels if self.spec.rois else [])
-        return {"maps": [*voxels, *(self.map_file(s, "desc-mean_bold.nii.gz") for s in labels)]}
-
     def problems(self) -> Iterable[str]:
-        from rsaflow.sources.fmri.checks import problems  # imports the GLM
+        from rsaflow.sources.fmri.checks import problems  # which imports this module
 
         return problems(self) if self.keys.fmri else ()
 
@@ -270,28 +204,17 @@ class FmriSource(Part):
         stems = (self.realigned_stem(key) for key in _run_keys(session, task, runs))
         return list(map(realigned_run, runs, stems)) if self.spec.realign else runs
 
-    def _realignments(self) -> Iterator[tuple[str, Job]]:
+    def _realignments(self) -> Iterator[Step]:
         for member, main in self.raw_sessions.items() if self.spec.realign else ():
             localizer = self.localizer(member, raw=True)[1] if self.contrasts else []
             for task, runs in (("main", main), ("localizer", localizer)):
                 for key, run in zip(_run_keys(member, task, runs), runs, strict=True):
-                    settings = jobs.Realigning(
-                        run=run, reference=main[0]["bold"], tr_s=self.spec.tr_s
-                    )
-                    files = [run["bold"], *run["sidecars"], settings.reference]
-                    yield key, Job(f"{STEPS}.mapping:realign_run", settings, files)
-
-    def _responding(self, member: Member) -> Job:
-        runs = self.runs(member, split_runs(self.sessions[member])["selection"])
-        return self.job(f"{STEPS}.mapping:map_responsiveness", runs, runs)
-
-    def _localizing(self, owner: Member, held: list[Run]) -> Job:
-        runs = self.runs(owner, held).model_copy(update={"model": self.spec.localizer_model})
-        settings = jobs.Localizing(runs=runs, contrasts=self.contrasts)
-        return self.job(f"{STEPS}.mapping:fit_localizer", settings, runs)
+                    first, tr_s = main[0]["bold"], self.spec.tr_s
+                    files = [run["bold"], *run["sidecars"], first]
+                    yield mapping.RealignRun(key=key, raw=run, reference=first, tr_s=tr_s, files=files)
 
     def _quality(self, session: str) -> Figure:
-        options = jobs.QualityPage(
+        options = QualityPage(
             session=session,
             mean=self.map_file(session, "desc-mean_bold.nii.gz"),
             matrix=self.map_file(session, "desc-firstrun_design.tsv"),
@@ -300,9 +223,9 @@ class FmriSource(Part):
                 (self.study.labels.get(key, key), list(names)) for key, names in self.places.items()
             ],
         )
-        tables = {name: [self.plan.piece("map_session", session, name)] for name in QUALITY_TABLES}
         files = list(filter(None, [options.mean, options.matrix, options.voxels]))
-        return self.page("session_quality", options, tables=tables, results=files, quality=True)
+        shown = [(mapping.MapSession, [session], mapping.QUALITY_TABLES)]
+        return self.page("session_quality", options, shown, files=files, quality=True)
 
     def _excluded_rois(self, chain: list[str]) -> list[str]:
         """The ROIs that the last of the chain excludes, which must not lead back into the chain."""

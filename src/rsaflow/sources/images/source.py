@@ -4,18 +4,69 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
 from rsaflow.errors import InputError, listing, suggestion
 from rsaflow.io.images import IMAGE_SUFFIXES
 from rsaflow.models.catalogue import MODELS
 from rsaflow.models.probe import shows_figures
-from rsaflow.sources.images.settings import Keys, Modelling
+from pydantic import BeforeValidator, Field, PositiveFloat
+from rsaflow.io.notes import absent_conditions
+from rsaflow.models.settings import ModelSettings
+from rsaflow.stacks.stack import Stack
+from rsaflow.study.base import Section, StudyKeys, Text, Texts
 from rsaflow.workflow.part import Part
 from rsaflow.workflow.resources import Size
-from rsaflow.workflow.work import Job, Place, Source
+from rsaflow.workflow.runtime import Running
+from rsaflow.workflow.source import Measure, Place, Source
+from rsaflow.workflow.step import Step
 
 KEY = "image_models"
+Level = Annotated[int, Field(ge=0, le=255)]
+
+
+class Images(Section):
+    degrees: PositiveFloat = 2.9
+    """The images' width as a visual angle."""
+    background: tuple[Level, Level, Level] | None = None
+    """Red, green and blue; by default, from the alpha channel or the border."""
+    pixels: int = Field(default=175, ge=16, le=1024)
+    """The longer side to which the models scale each image."""
+    prototypes: Text | None = None
+    """A folder of photographs, none a stimulus, for HMAX's prototypes."""
+
+
+def _all_or_list(value: object) -> object:
+    return "all" if value == ["all"] else value
+
+
+class Keys(StudyKeys):
+    models: Annotated[Literal["all"] | Texts, BeforeValidator(_all_or_list)] = Field(
+        default_factory=list
+    )
+    """Image models to compute from the conditions' images."""
+    images: Images = Images()
+
+
+class OnImages(Step):
+    used: dict[str, Any]  # the fields of `ModelSettings` that change its result
+
+    def options(self, job: Running) -> ModelSettings:
+        return ModelSettings(**self.used, threads=job.threads)
+
+    def needs(self, size: Size) -> tuple[float, float]:
+        pixels = size.conditions * self.used["pixels"] ** 2 / 1e6
+        return 800 + 60 * pixels, 10 * pixels + 0.02 * pixels * size.conditions
+
+
+class MeasureModel(Measure, OnImages):
+    def stacks(self, job: Running) -> Iterator[Stack]:
+        from rsaflow.models.compute import compute_model  # slow to import
+
+        (name,) = self.places
+        result = compute_model(name, job.conditions.images, self.options(job))
+        job.note([*result.notes, *absent_conditions(job.conditions.ids, result.rdm.ids)], name)
+        yield Stack.of(result.rdm, name)
 
 
 class ImageModels(Part):
@@ -52,30 +103,26 @@ class ImageModels(Part):
             )
         return files
 
-    def job(self, name: str) -> Job:
+    def on_images(self, name: str) -> dict[str, Any]:
+        """The fields of a step that runs this model."""
         model = MODELS[name]
         given = self.keys.images.model_dump() | {
             "seed": self.study.seed,
             "prototype_images": self.prototypes,
         }
-        return Job(
-            "rsaflow.sources.images.measuring:measure_model",
-            Modelling(model=name, used={key: given[key] for key in model.settings}),
-            self.prototypes if "prototype_images" in model.settings else [],
-            images=True,
-            modules=[model.module],
-            threads=8 if name.startswith(("v1", "hmax", "shape")) else 1,
-        )
-
-    def needs(self, size: Size) -> tuple[float, float]:
-        pixels = size.conditions * self.keys.images.pixels**2 / 1e6
-        return 800 + 60 * pixels, 10 * pixels + 0.02 * pixels * size.conditions
+        return {
+            "used": {key: given[key] for key in model.settings},
+            "files": self.prototypes if "prototype_images" in model.settings else [],
+            "images": True,
+            "modules": [model.module],
+            "threads": 8 if name.startswith(("v1", "hmax", "shape")) else 1,
+        }
 
     def sources(self) -> Iterator[Source]:
         if self.names:
             places = {name: Place(KEY, MODELS[name].title) for name in self.names}
-            jobs = {name: self.job(name) for name in self.names}
-            yield Source(KEY, places, jobs, split="places", shares=None, needs=self.needs)
+            steps = [MeasureModel(**self.on_images(name)) for name in self.names]
+            yield Source(KEY, places, steps, split="places", shares=None)
 
     def models(self) -> Iterable[str]:
         return self.names

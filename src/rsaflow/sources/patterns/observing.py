@@ -1,18 +1,37 @@
 """Supplied patterns as observations, and their stack."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
 from rsaflow.distances import Observations
-from rsaflow.errors import InputError, listing
+from rsaflow.errors import InputError, about, listing
 from rsaflow.io.notes import Note, absent_conditions, exclusion, note
 from rsaflow.io.paths import Member
-from rsaflow.sources.patterns.reading import PatternRows
+from rsaflow.sources.patterns.reading import PatternRows, read_patterns
 from rsaflow.sources.patterns.settings import Patterns
 from rsaflow.stacks.estimation import Measured, estimate
 from rsaflow.stacks.stack import EVERYONE, Stack
+from rsaflow.workflow.runtime import Running
+from rsaflow.workflow.source import Measure
+
+
+class MeasurePatterns(Measure):
+    specs: list[Patterns]  # for each member
+
+    def stacks(self, job: Running) -> Iterator[Stack]:
+        return map(partial(self._stack, job), self.members, self.specs)
+
+    def _stack(self, job: Running, member: Member, spec: Patterns) -> Stack:
+        with about(f"source '{self.key}' {member.label}".strip()):
+            rows = read_patterns(spec, order := job.conditions.ids)
+            with about(spec.file):
+                data = observations_of(rows, order)
+                stack, on_halves = stack_of(data, spec, self.key, member)
+        job.note([*pattern_notes(rows, data, order), *on_halves], self.key, member.label)
+        return stack
 
 
 def observations_of(rows: PatternRows, order: Sequence[str]) -> Observations:

@@ -38,8 +38,3 @@ class Patterns(ReadySource, Distance):
 
 class Keys(StudyKeys):
     patterns: dict[Key, Patterns] = Field(default_factory=dict)
-
-
-class Reading(Settings):
-    source: str
-    members: list[tuple[str, str, Patterns]]  # subject, session, and their paths filled in

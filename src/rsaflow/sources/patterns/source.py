@@ -10,10 +10,12 @@ from rsaflow.discover.found import Choices, Found
 from rsaflow.errors import InputError, about
 from rsaflow.io.paths import Member
 from rsaflow.sources.patterns.betas import find_betas, holds_images, listed_images
-from rsaflow.sources.patterns.settings import Keys, Patterns, Reading
+from rsaflow.sources.patterns.settings import Keys, Patterns
 from rsaflow.sources.supplied.source import Supplied, quick_to_read
 from rsaflow.stacks.provenance import Recording
-from rsaflow.workflow.work import Job, Place, Source
+from rsaflow.sources.patterns.observing import MeasurePatterns, observations_of, stack_of
+from rsaflow.sources.patterns.reading import read_patterns
+from rsaflow.workflow.source import Place, Source
 
 
 class PatternSources(Supplied[Patterns]):
@@ -41,23 +43,15 @@ class PatternSources(Supplied[Patterns]):
         for key, members in self.members.items():
             images = {member: _images(spec) for member, spec in members.items()}
             files = [file for m, spec in members.items() for file in (*spec.files, *images[m])]
-            settings, spec = Reading(source=key, members=self.listed(key)), self.specs[key]
-            yield Source(
-                key,
-                {key: Place(key, key, spec.distance, spec.two_sets)},
-                {key: Job("rsaflow.sources.patterns.measuring:measure_patterns", settings, files)},
-                list(members),
-                shares=partial(self._shares, key, images),
-                has_halves=True,
-            )
+            step, spec = MeasurePatterns(specs=[*members.values()], files=files), self.specs[key]
+            places = {key: Place(key, key, spec.distance, spec.two_sets)}
+            shares = partial(self._shares, key, images)
+            yield Source(key, places, [step], list(members), shares=shares, has_halves=True)
 
     def halves(self) -> Iterable[str]:
         return self.specs
 
     def check(self, spec: Patterns, known: Sequence[str] | None, name: str) -> None:
-        from rsaflow.sources.patterns.observing import observations_of, stack_of
-        from rsaflow.sources.patterns.reading import read_patterns
-
         if holds_images(spec):
             find_betas(spec, known)
         elif quick_to_read(spec):

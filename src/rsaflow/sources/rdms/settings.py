@@ -20,8 +20,3 @@ class ReadyRdm(ReadySource):
 
 class Keys(StudyKeys):
     rdms: dict[Key, ReadyRdm] = Field(default_factory=dict)
-
-
-class Reading(Settings):
-    source: str
-    members: list[tuple[str, str, ReadyRdm]]  # subject, session, and their paths filled in

@@ -4,9 +4,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from rsaflow.sources.rdms.reading import read_ready_rdm
-from rsaflow.sources.rdms.settings import Keys, Reading, ReadyRdm
+from rsaflow.sources.rdms.settings import Keys, ReadyRdm
 from rsaflow.sources.supplied.source import Supplied, quick_to_read
-from rsaflow.workflow.work import Job, Place, Source
+from rsaflow.io.notes import absent_conditions
+from rsaflow.stacks.stack import Stack
+from rsaflow.workflow.runtime import Running
+from rsaflow.workflow.source import Measure, Place, Source
+
+
+class StackRdms(Measure):
+    specs: list[ReadyRdm]  # for each member
+
+    def stacks(self, job: Running) -> Iterator[Stack]:
+        for member, spec in zip(self.members, self.specs, strict=True):
+            rdm = read_ready_rdm(spec, job.conditions.ids)
+            job.note(absent_conditions(job.conditions.ids, rdm.ids), self.key, member.label)
+            yield Stack.of(rdm, self.key, member)
 
 
 class RdmSources(Supplied[ReadyRdm]):
@@ -19,11 +32,9 @@ class RdmSources(Supplied[ReadyRdm]):
 
     def sources(self) -> Iterator[Source]:
         for key, members in self.members.items():
-            settings = Reading(source=key, members=self.listed(key))
             files = [file for spec in members.values() for file in spec.files]
-            job = Job("rsaflow.sources.rdms.measuring:stack_rdms", settings, files)
-            shares = partial(self.same_runs, key)
-            yield Source(key, {key: Place(key, key)}, {key: job}, list(members), shares=shares)
+            step, shares = StackRdms(specs=[*members.values()], files=files), partial(self.same_runs, key)
+            yield Source(key, {key: Place(key, key)}, [step], list(members), shares=shares)
 
     def check(self, spec: ReadyRdm, known: Sequence[str] | None, name: str) -> None:
         if quick_to_read(spec):

@@ -1,4 +1,4 @@
-"""The study file's keys for spikes, and the settings of their jobs."""
+"""The study file's keys for spikes."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_v
 from rsaflow.study.base import Key, Milliseconds, Section, StudyKeys, Text, Texts
 from rsaflow.study.distance import ANGULAR, Distance
 from rsaflow.study.file_source import FileSource
-from rsaflow.workflow.settings import Settings
+from rsaflow.workflow.step import Settings
 
 Clock = Literal["s", "ms", "us"] | PositiveFloat
 
@@ -128,14 +128,6 @@ class Spikes(FileSource, Distance):
 
 class Keys(StudyKeys):
     spikes: dict[Key, Spikes] = Field(default_factory=dict)
-
-
-class Counting(Settings):
-    source: str
-    spec: Spikes
-    # For each recording, a prefix that sets its units apart from the others', and its files.
-    recordings: list[tuple[str, list[str]]]
-    windows_ms: Sequence[Sequence[float]] = ()  # for a time course
 
 
 class TrialsPage(Settings):

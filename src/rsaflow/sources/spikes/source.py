@@ -1,7 +1,7 @@
 """Spikes: a stack of one RDM for each source, from all its units."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache, partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import ClassVar
 
@@ -10,27 +10,17 @@ from rsaflow.errors import InputError, Problems, about
 from rsaflow.io.paths import Member, identity
 from rsaflow.sources.members import LARGEST_CHECKED_TABLE, member_files
 from rsaflow.sources.spikes.readers.folders import raster_files
-from rsaflow.sources.spikes.settings import Counting, Keys, TrialsPage
+from rsaflow.sources.spikes.measuring import TABLES, MeasureSpikes, MeasureWindows
+from rsaflow.sources.spikes.settings import Keys, TrialsPage
 from rsaflow.stacks.provenance import Recording
 from rsaflow.workflow.part import Part
-from rsaflow.workflow.plan import Plan
-from rsaflow.workflow.stacking import measure_task
-from rsaflow.workflow.work import Figure, Job, Place, Source, Table, Timed, Windows
-
-STEPS = "rsaflow.sources.spikes.measuring"
+from rsaflow.workflow.source import Place, Source, Timed, Windows
+from rsaflow.workflow.step import Figure
 
 
 class SpikeSources(Part):
     keys: Keys
-    tables: ClassVar = {
-        "spike_conditions": Table("Trials of each condition that the units have"),
-        "spike_units": Table("Trials and mean rate of each unit"),
-    }
     example = "spikes:\n  monkeyIT: {file: counts.tsv}          # unit, condition, count"
-
-    def __init__(self, plan: Plan) -> None:
-        super().__init__(plan)
-        self.recordings = cache(self._recordings)
 
     @classmethod
     def discover(cls, folders: Sequence[Path], choices: Choices) -> Iterable[Found]:
@@ -38,44 +28,43 @@ class SpikeSources(Part):
 
         return (found for folder in folders for found in discover(folder))
 
-    def sources(self) -> Iterator[Source]:
+    @cached_property
+    def measures(self) -> dict[str, MeasureSpikes]:
+        steps = {}
         for key, spec in self.keys.spikes.items():
-            settings = Counting(source=key, spec=spec, recordings=self.recordings(key))
-            yield Source(
-                key,
-                {key: Place(key, key, spec.distance, spec.two_sets)},
-                {key: Job(f"{STEPS}:measure_spikes", settings, self._files(key))},
-                shares=partial(self._shares, key),
-                has_halves=True,
-                tables=list(self.tables),
-                outputs={"trials": self._trials_file(key)},
-                timed=Timed(partial(self._over_time, key), partial(self._reading_problems, key)),
-            )
+            sessions = self._sessions(key)
+            files = [file for _, paths in sessions for file in paths]
+            steps[key] = MeasureSpikes(source=key, spec=spec, sessions=sessions, files=files)
+        return steps
+
+    def sources(self) -> Iterator[Source]:
+        for key, step in self.measures.items():
+            places = {key: Place(key, key, step.spec.distance, step.spec.two_sets)}
+            timed = Timed(partial(self._over_time, key), partial(self._reading_problems, key))
+            shares = partial(self._shares, key)
+            yield Source(key, places, [step], shares=shares, has_halves=True, timed=timed)
 
     def halves(self) -> Iterable[str]:
         return self.keys.spikes
 
     def problems(self) -> Iterator[str]:
         for key, spec in self.keys.spikes.items():
-            files = [paths[0] for _, paths in self.recordings(key)]
+            files = [paths[0] for _, paths in self.measures[key].sessions]
             if len(set(map(identity, files))) < len(files):
                 yield f"{self.plan.file}: spikes.{key}: a file is listed twice. List it once."
             yield from self._reading_problems(key, [spec.window_ms], f"spikes.{key}")
 
     def figures(self) -> Mapping[str, Figure]:
-        return {
-            f"spike_trials_{key}": self.page(
-                "spike_trials",
-                TrialsPage(trials=self._trials_file(key), window_ms=spec.window_ms),
-                tables={t: [self.plan.piece(measure_task(key), key, t)] for t in self.tables},
-                labels={key: self.plan.label(key)},
-                results=[self._trials_file(key)],
-                quality=True,
+        figures = {}
+        for key, step in self.measures.items():
+            page = TrialsPage(**step.outputs(self.plan.folder), window_ms=step.spec.window_ms)
+            shown, labels = [(MeasureSpikes, [key], TABLES)], {key: self.plan.label(key)}
+            figures[f"spike_trials_{key}"] = self.page(
+                "spike_trials", page, shown, labels=labels, files=[page.trials], quality=True
             )
-            for key, spec in self.keys.spikes.items()
-        }
+        return figures
 
-    def _recordings(self, key: str) -> list[tuple[str, list[str]]]:
+    def _sessions(self, key: str) -> list[tuple[str, list[str]]]:
         plan, spec = self.plan, self.keys.spikes[key]
         companions = [paths for paths in (spec.trials, spec.observed) if paths]
         listed = [
@@ -99,16 +88,10 @@ class SpikeSources(Part):
             )
         ]
 
-    def _files(self, key: str) -> list[str]:
-        return [file for _, paths in self.recordings(key) for file in paths]
-
     def _shares(self, key: str, _: Member) -> list[Recording]:
-        return list(map(self.plan.recording, self._files(key)))
+        return list(map(self.plan.recording, self.measures[key].files))
 
-    def _trials_file(self, key: str) -> str:
-        return f"{self.plan.folder}/stats/spike_trials/{key}.tsv"
-
-    def _over_time(self, key: str, windows_ms: Windows, equal_trials: bool) -> Job:
+    def _over_time(self, key: str, windows_ms: Windows, equal_trials: bool) -> MeasureWindows:
         spec = self.keys.spikes[key]
         if spec.file:
             raise InputError(
@@ -116,17 +99,13 @@ class SpikeSources(Part):
                 "`spike_times` or `rasters`."
             )
         kept = spec.model_dump(exclude_unset=True, exclude={"window_ms", "two_sets"})
-        settings = Counting(
-            source=key,
-            spec=spec.model_validate(kept | {"equal_trials": equal_trials}),
-            recordings=self.recordings(key),
-            windows_ms=windows_ms,
-        )
-        return Job(f"{STEPS}:measure_windows", settings, self._files(key))
+        fields = self.measures[key].model_dump(include={"source", "sessions", "files"})
+        spec = spec.model_validate(kept | {"equal_trials": equal_trials})
+        return MeasureWindows(**fields, spec=spec, windows_ms=windows_ms)
 
     def _reading_problems(self, key: str, windows_ms: Windows, where: str) -> list[str]:
         """Read all but the spike times of NWB files. Absent files are listed with all others."""
-        plan, spec, every = self.plan, self.keys.spikes[key], self.recordings(key)
+        plan, spec, every = self.plan, self.keys.spikes[key], self.measures[key].sessions
         present = [
             (prefix, paths)
             for prefix, paths in every

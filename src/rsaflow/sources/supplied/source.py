@@ -13,6 +13,7 @@ from rsaflow.sources.supplied.settings import ReadySource, split_part
 from rsaflow.stacks.provenance import Recording
 from rsaflow.workflow.part import Part
 
+ALONE: dict[str, Any] = {"subjects": [], "sessions": [], "same_runs_as": []}
 Spec = TypeVar("Spec", bound=ReadySource)
 
 
@@ -35,17 +36,11 @@ class Supplied(Part, Generic[Spec]):
         """Each source as each of its subjects and sessions has it."""
         return {
             key: {
-                member: spec.model_copy(update={"file": file, **self.filled(spec, member)})
+                member: spec.model_copy(update={"file": file, **ALONE, **self.filled(spec, member)})
                 for member, file in member_files(self.plan, spec, spec.file).items()
             }
             for key, spec in self.specs.items()
         }
-
-    def listed(self, key: str) -> list[tuple[str, str, Spec]]:
-        """For a job's settings. Other members are left out of each."""
-        alone: dict[str, Any] = {"subjects": [], "sessions": [], "same_runs_as": []}
-        members = self.members[key].items()
-        return [(m.subject, m.session, spec.model_copy(update=alone)) for m, spec in members]
 
     def same_runs(self, key: str, member: Member) -> list[Recording]:
         """Of the other source's same session if it has that, and else of the whole subject."""

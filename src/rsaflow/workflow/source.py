@@ -1,0 +1,163 @@
+"""A source: one stack of RDMs, the steps that measure it, and the tables exported from it."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar, Literal, NamedTuple, TypeVar
+
+from rsaflow.io.files import replacing
+from rsaflow.io.matrices import write_square
+from rsaflow.io.paths import Member, levels
+from rsaflow.rdm import reordered, square
+from rsaflow.stacks.provenance import Recording
+from rsaflow.stacks.stack import Axis, Stack
+from rsaflow.stacks.storage import read_places, write_stack
+from rsaflow.workflow.runtime import Running
+from rsaflow.workflow.step import NOTES, Step, Table
+
+Windows = Sequence[Sequence[float]]  # the start and end of each, in ms
+
+
+class Measure(Step):
+    """Writes a stack or a piece of one. `Source.filled` sets the fields that say which."""
+
+    tables = NOTES
+    axis: ClassVar[Axis] = "place"
+    members: Sequence[Member] = ()
+    places: Sequence[str] = ()
+    recordings: Sequence[Sequence[Recording]] = ()  # for each member
+    exported: Sequence[Member] = ()  # those whose RDMs it saves as tables
+
+    def outputs(self, folder: str) -> Mapping[str, str]:
+        """Files that it writes besides its stack and its tables, by name."""
+        return {}
+
+    def stacks(self, job: Running) -> Iterable[Stack]:
+        """Parts of any size, which together fill every place of every member."""
+        raise NotImplementedError
+
+    def run(self, job: Running) -> None:
+        parts = map(self._recorded, self.stacks(job))
+        # The stack is the job's declared output, so it is the last file to appear.
+        with replacing(job.output.stack) as file:
+            write_stack(file, job.conditions.ids, self.members, self.places, parts, self.axis)
+            for stack in read_places(file) if self.exported else ():
+                for level in self.exported:
+                    share, name = stack.select(level), level.name(stack.places[0])
+                    rdm = share.rdm()
+                    write_square(f"{job.folder}/rdms/{name}.tsv", rdm.matrix, rdm.ids)
+                    if share.two_sets:
+                        write_square(f"{job.folder}/rdms/two_sets/{name}.tsv", *share.two_sets_matrix())
+
+    def _recorded(self, part: Stack) -> Stack:
+        """A source names its recordings itself only if it knows them better than the plan."""
+        provenance = part.provenance.copy()
+        for row, member in zip(provenance, part.members, strict=True):
+            planned = self.recordings[self.members.index(member)]
+            filled = {k: k if k.recordings else replace(k, recordings=planned) for k in set(row)}
+            row[:] = [filled[known] for known in row]
+        return replace(part, provenance=provenance, halves=list(map(self._recorded, part.halves)))
+
+
+class OverTime(Measure):
+    """Its places are windows, and its notes stay with the time course that asks for it."""
+
+    tables: ClassVar = {"window_notes": Table(gathered=False)}
+    axis = "time"
+    windows_ms: Windows
+
+
+class JoinStack(Measure):
+    tables: ClassVar = {}
+
+    def stacks(self, job: Running) -> Iterable[Stack]:
+        return (part for file in job.input.pieces for part in read_places(file))
+
+
+class ExportHalves(Step):
+    def run(self, job: Running) -> None:
+        stack = job.stack(self.rdms[0])
+        for level in levels(stack.members):
+            share = stack.select(level)
+            for number, half in enumerate(share.halves, start=1):
+                matrix = reordered(square(half.mean()[0]), stack.ids, share.conditions)
+                file = f"{job.folder}/rdms/half{number}/{level.name(self.rdms[0])}.tsv"
+                write_square(file, matrix, share.conditions)
+
+
+class Place(NamedTuple):
+    family: str  # the key under which the study file describes it
+    title: str
+    distance: str = "unknown"
+    two_sets: bool = False
+
+
+class Timed(NamedTuple):
+    """What a source offers whose recordings have times."""
+
+    step: Callable[[Windows, bool], OverTime]  # for these windows, with equal trials or not
+    problems: Callable[[Windows, str], list[str]]  # of those windows, under the key named
+
+
+M = TypeVar("M", bound=Measure)
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    key: str
+    places: Mapping[str, Place]  # by the names of its group RDMs
+    measures: Sequence[Measure]  # one; or, in their order, one for each member or each place
+    members: Sequence[Member] = (Member(),)
+    split: Literal["", "members", "places"] = ""
+    # Where a member's noise comes from, beyond this source. None for a model, which has no noise.
+    shares: Callable[[Member], Sequence[Recording]] | None = lambda member: ()
+    has_halves: bool = False
+    # If two of its RDMs can be related across disjoint halves: raises if a family's, in these
+    # members, are too small for the purpose named.
+    require_halves: Callable[[str, Sequence[Member], str], None] | None = None
+    timed: Timed | None = None
+
+    @cached_property
+    def levels(self) -> list[Member]:
+        return levels(self.members)
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        """Each writes the stack that its key names."""
+        key, members, places = self.key, self.members, list(self.places)
+        pieces = {
+            "": [(key, members, places, self.levels)],
+            "members": [(f"{key}/{m.label}", [m], places, [m]) for m in members],
+            "places": [(f"{key}/{place}", members, [place], members) for place in places],
+        }[self.split]
+        steps: list[Step] = [self.filled(m, *p) for m, p in zip(self.measures, pieces, strict=True)]
+        if self.split:
+            steps.append(self.filled(JoinStack(), key, members, places, self.means))
+        return steps + [ExportHalves(key=f"{key}/{p}", rdms=[p]) for p in places if self.has_halves]
+
+    @property
+    def means(self) -> list[Member]:
+        return [level for level in self.levels if level not in set(self.members)]
+
+    def filled(
+        self, step: M, key: str, members: Sequence[Member], places: Sequence[str], exported: Sequence[Member] = ()
+    ) -> M:
+        which = {"key": key, "members": members, "places": places, "exported": exported}
+        return step.model_copy(update=which | {"recordings": list(map(self.recordings, members))})
+
+    def recordings(self, level: Member) -> list[Recording]:
+        return [
+            recording
+            for member in self.members
+            if self.shares and level.holds(member)
+            for recording in ((self.key, *member.path), *self.shares(member))
+        ]
+
+    def exports(self, folder: str, labels: Iterable[str]) -> list[str]:
+        """The tables of the members or means that have these labels."""
+        return [
+            f"{folder}/rdms/{inner}{name}{label and '_'}{label}.tsv"
+            for label in labels
+            for name, place in self.places.items()
+            for inner in ("", "two_sets/")[: 1 + place.two_sets]
+        ]
