@@ -41,7 +41,9 @@ class Testing(Step):
         }
 
 
-def on(plan: Plan, key: str, names: Iterable[str], categories: Sequence[str] = ()) -> dict[str, Any]:
+def on(
+    plan: Plan, key: str, names: Iterable[str], categories: Sequence[str] = ()
+) -> dict[str, Any]:
     """The fields of a step that tests these RDMs or columns, and these categories."""
     rdms, columns = [], list(categories)
     for name in names:

@@ -149,7 +149,9 @@ def _design_favours(data: Stack, model: Model, question: Question) -> bool:
     if len(noise) > 1:
         scores = np.nan_to_num(Scorer(pairs, comparator, given)(noise))
         error = scores.std(ddof=1) / np.sqrt(len(noise))
-        return bool(scores.mean() > scipy.special.stdtrit(len(noise) - 1, 1 - FAVOURED_P) * error + 1e-9)
+        return bool(
+            scores.mean() > scipy.special.stdtrit(len(noise) - 1, 1 - FAVOURED_P) * error + 1e-9
+        )
     # The noise is the side that is relabelled, so the pairs in use stay the same.
     couple, others = (square(pairs[None]), square(noise[0])), square(given) if len(given) else None
     null = permute([couple], comparator, 999, question.seed, given=others)

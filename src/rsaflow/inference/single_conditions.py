@@ -62,7 +62,9 @@ def row_spread(
     x, y = _rows(a)[rows, columns], _rows(b)[rows, columns]
     terms = np.ascontiguousarray(moments(x, y, np.multiply).T)
     places = (np.concatenate([rows, columns]), np.tile(np.arange(len(rows)), 2))
-    touches = scipy.sparse.csr_array((np.ones(2 * len(rows)), places), shape=(len(a), len(rows))).tocsc()
+    touches = scipy.sparse.csr_array(
+        (np.ones(2 * len(rows)), places), shape=(len(a), len(rows))
+    ).tocsc()
     rng = np.random.default_rng(seed)
     sums = np.array(
         [touches @ terms.take(rng.permutation(len(terms)), axis=0) for _ in range(shuffles)]

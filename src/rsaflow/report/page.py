@@ -3,7 +3,6 @@
 import base64
 import io
 import platform
-from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -17,10 +16,10 @@ from rsaflow.io.results import read_rows
 from rsaflow.report.numbers import cell_text
 from rsaflow.study.comparators import COMPARATOR_LABELS
 from rsaflow.viz.wording import series
-from rsaflow.workflow.runtime import Running
-from rsaflow.workflow.schema import MODULES, study_model
 from rsaflow.workflow.resources import Size, drawing
+from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.schedule import Schedule
+from rsaflow.workflow.schema import MODULES, study_model
 from rsaflow.workflow.step import Step
 
 TEMPLATES = ("page.html", "page.css", "methods.html")
@@ -87,7 +86,9 @@ class WriteReport(Step):
         for name, figure in schedule.figures.items():
             pictures["quality" if figure.quality else "figures"][name] = name.replace("_", " ")
         for source in plan.sources.values() if plan.study.figures.triptychs != "none" else ():
-            pictures["triptychs"] |= {f"triptych_{name}": plan.label(name) for name in source.places}
+            pictures["triptychs"] |= {
+                f"triptych_{name}": plan.label(name) for name in source.places
+            }
         return cls(
             study=plan.study.model_dump_json(exclude_unset=True),
             pictures=pictures,
@@ -126,7 +127,9 @@ class WriteReport(Step):
             | {name: metadata.version(name) for name in LIBRARIES},
         }
         pictures = {
-            section: [_picture(title, f"{job.folder}/figures/{name}") for name, title in titles.items()]
+            section: [
+                _picture(title, f"{job.folder}/figures/{name}") for name, title in titles.items()
+            ]
             for section, titles in self.pictures.items()
         }
         page = environment.get_template("page.html").render(

@@ -38,7 +38,10 @@ class HashInputs(Step):
         job.write_rows("inputs", self._rows(job))
 
     def _rows(self, job: Running) -> Iterator[Row]:
-        named = [*map(Path, job.input.files), *(job.conditions.images.values() if self.images else ())]
+        named = [
+            *map(Path, job.input.files),
+            *(job.conditions.images.values() if self.images else ()),
+        ]
         listed = (sorted(path.glob("[!.]*")) if path.is_dir() else [path] for path in named)
         imported = Path(job.folder, "inputs")
         for file in dict.fromkeys(file for files in listed for file in files):
@@ -46,7 +49,11 @@ class HashInputs(Step):
             start = imported if file.is_relative_to(imported) else Path(self.study).parent
             with file.open("rb") as stream:
                 digest = hashlib.file_digest(stream, "sha256").hexdigest()
-            yield {"file": os.path.relpath(file, start), "bytes": file.stat().st_size, "sha256": digest}
+            yield {
+                "file": os.path.relpath(file, start),
+                "bytes": file.stat().st_size,
+                "sha256": digest,
+            }
 
 
 class ExportForRsatoolbox(Step):
@@ -56,7 +63,9 @@ class ExportForRsatoolbox(Step):
     families: Mapping[str, tuple[str, list[str]]]  # each one's distance and RDMs
 
     def run(self, job: Running) -> None:
-        for (family, (distance, places)), file in zip(self.families.items(), job.output, strict=True):
+        for (family, (distance, places)), file in zip(
+            self.families.items(), job.output, strict=True
+        ):
             stacks = list(map(job.stack, places))
             present = {name for stack in stacks for name in stack.conditions}
             ids = [name for name in job.conditions.ids if name in present]

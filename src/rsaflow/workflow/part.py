@@ -1,7 +1,6 @@
 """The one interface between the workflow and each kind of source or analysis."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from inspect import getfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -66,7 +65,9 @@ class Part:
 
     def figure(self, name: str, spec: Any) -> Figure:
         """One of its `figure_kinds`."""
-        return self.page(spec.kind, spec, self.shown(name, spec), rdms=spec.rdms, columns=spec.columns)
+        return self.page(
+            spec.kind, spec, self.shown(name, spec), rdms=spec.rdms, columns=spec.columns
+        )
 
     def shown(self, name: str, spec: Any) -> Iterable[Pieces]:
         """The tests that such a figure shows."""

@@ -4,7 +4,7 @@ The estimates are rough and generous (see `benchmarks/scale.py`), and double at 
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache

@@ -6,8 +6,7 @@ import traceback
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rsaflow.errors import InputError
 from rsaflow.io.conditions import Conditions, read_conditions

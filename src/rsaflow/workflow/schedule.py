@@ -61,9 +61,14 @@ class Schedule:
             *self._work,
             *self._hashing,
             *self.figures.values(),
-            *(GatherTable(key=key, header=table.columns) for key, (table, _) in self.tables.items()),
+            *(
+                GatherTable(key=key, header=table.columns)
+                for key, (table, _) in self.tables.items()
+            ),
             ImportDataset(modules=[importer]),
-            ExportForRsatoolbox(study=self.study.name, families=families, rdms=rdms, columns=plan.categories),
+            ExportForRsatoolbox(
+                study=self.study.name, families=families, rdms=rdms, columns=plan.categories
+            ),
         ]
 
     def table_file(self, table: str) -> str:

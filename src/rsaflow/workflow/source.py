@@ -47,7 +47,9 @@ class Measure(Step):
                     rdm = share.rdm()
                     write_square(f"{job.folder}/rdms/{name}.tsv", rdm.matrix, rdm.ids)
                     if share.two_sets:
-                        write_square(f"{job.folder}/rdms/two_sets/{name}.tsv", *share.two_sets_matrix())
+                        write_square(
+                            f"{job.folder}/rdms/two_sets/{name}.tsv", *share.two_sets_matrix()
+                        )
 
     def _recorded(self, part: Stack) -> Stack:
         """A source names its recordings itself only if it knows them better than the plan."""
@@ -140,7 +142,12 @@ class Source:
         return [level for level in self.levels if level not in set(self.members)]
 
     def filled(
-        self, step: M, key: str, members: Sequence[Member], places: Sequence[str], exported: Sequence[Member] = ()
+        self,
+        step: M,
+        key: str,
+        members: Sequence[Member],
+        places: Sequence[str],
+        exported: Sequence[Member] = (),
     ) -> M:
         which = {"key": key, "members": members, "places": places, "exported": exported}
         return step.model_copy(update=which | {"recordings": list(map(self.recordings, members))})

@@ -76,7 +76,9 @@ class Jobs:
         if step.key not in self._params:
             rdms = {name: (plan.rdms[name].source.key, *plan.rdms[name][1:]) for name in step.rdms}
             where = {"folder": plan.folder, "conditions": plan.conditions_file, "rdms": rdms}
-            orders = Orders.model_validate({"step": step, "simulated": plan.study.simulated, **where})
+            orders = Orders.model_validate(
+                {"step": step, "simulated": plan.study.simulated, **where}
+            )
             self._params[step.key] = {
                 "orders": orders.model_dump_json(),
                 "code": code_fingerprint(type(step).__module__, *step.modules),
@@ -111,7 +113,9 @@ class Jobs:
         return amount
 
     def _data(self, step: Step) -> Iterator[str]:
-        yield from (file_fingerprint(file) for file in step.files if not self.plan.is_imported(file))
+        yield from (
+            file_fingerprint(file) for file in step.files if not self.plan.is_imported(file)
+        )
         if conditions := self.plan.conditions:
             for column in ("id", *step.columns):
                 yield from conditions.values(column)

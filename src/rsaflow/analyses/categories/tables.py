@@ -66,7 +66,9 @@ class TestCategories(Testing):
                     test, projections = _discriminant(stack, named, asked)
                     tables["discriminants"].append(key | test)
                     for (condition, level), x in zip(named.items(), projections, strict=True):
-                        tables["projections"].append(key | {"id": condition, "level": level, "projection": x})
+                        tables["projections"].append(
+                            key | {"id": condition, "level": level, "projection": x}
+                        )
         for table, rows in tables.items():
             job.write_rows(table, rows)
 
@@ -113,9 +115,13 @@ class OnPair(Testing):
             ids = list(named)
             verdict = strictest(judge(stack, Model.of_categories(named), asked) for stack in stacks)
             for scaling in SCALINGS:
-                matrix = reordered(scaled_difference(first.matrix, second.matrix, scaling), first.ids, ids)
+                matrix = reordered(
+                    scaled_difference(first.matrix, second.matrix, scaling), first.ids, ids
+                )
                 key = {"a": a, "b": b, "category": column, "scaling": scaling}
-                rows += (key | row for row in self.rows(matrix, asked.categories(named, ids), verdict))
+                rows += (
+                    key | row for row in self.rows(matrix, asked.categories(named, ids), verdict)
+                )
         job.write_rows(next(iter(self.tables)), rows)
 
 
@@ -134,7 +140,9 @@ class CompareCategories(OnPair):
 
 class ContrastSets(OnPair):
     tables: ClassVar = {
-        "set_contrasts": Table("Dissimilarities within two sets of conditions, one RDM against the other")
+        "set_contrasts": Table(
+            "Dissimilarities within two sets of conditions, one RDM against the other"
+        )
     }
     sets: list[str]
 
@@ -150,7 +158,9 @@ class ContrastSets(OnPair):
 
 
 def _difference(draws: Bootstrap, p: float, verdict: Verdict) -> Difference:
-    return Difference(difference=draws.estimate, p=verdict.allow(p), **spread(draws), withheld=verdict.withheld)
+    return Difference(
+        difference=draws.estimate, p=verdict.allow(p), **spread(draws), withheld=verdict.withheld
+    )
 
 
 def set_members(

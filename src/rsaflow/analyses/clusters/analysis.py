@@ -97,8 +97,12 @@ class DescribeImages(OnImages):
 class FindClusters(Testing):
     tables: ClassVar = {
         "cluster_regions": Table("D-MST regions that pass the screen, or else the nearest miss"),
-        "cluster_scores": Table("Categories in the consensus forests, with Holm's correction", ["rdm"]),
-        **dict.fromkeys(["cluster_settings", "cluster_links", "clusters", "cluster_sets"], Table("", ["rdm"])),
+        "cluster_scores": Table(
+            "Categories in the consensus forests, with Holm's correction", ["rdm"]
+        ),
+        **dict.fromkeys(
+            ["cluster_settings", "cluster_links", "clusters", "cluster_sets"], Table("", ["rdm"])
+        ),
     }
     draws: int
 

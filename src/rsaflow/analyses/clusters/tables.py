@@ -37,12 +37,8 @@ def find_clusters(job: Running, step: Testing, draws: int) -> None:
     if not found.chosen.stable:
         print(f"Note: '{name}' has no stable clusters. Its results are the nearest miss.")
     forest = consensus(rdm, found.parents)
-    tested = hypotheses(
-        rdm.ids, job.conditions, step.categories, np.load(job.input.images), seed
-    )
-    scores, sets = score_rows(
-        stack, forest, tested, step.question(job, permutations=draws)
-    )
+    tested = hypotheses(rdm.ids, job.conditions, step.categories, np.load(job.input.images), seed)
+    scores, sets = score_rows(stack, forest, tested, step.question(job, permutations=draws))
     of_forest = {
         "cluster_links": link_rows(rdm, forest),
         "clusters": partition_rows(rdm, forest, seed),

@@ -1,27 +1,23 @@
 """The study's `model_comparisons`: models against each subject, under the noise ceiling."""
 
-from rsaflow.workflow.part import Part, Pieces
-from rsaflow.workflow.step import Figure, Step, Table
-from typing import Any, ClassVar
-from collections.abc import Iterable, Iterator, Mapping
-from rsaflow.study.figures import FigureSpec
-from rsaflow.analyses.model_comparison.settings import Keys, ModelComparison
-from rsaflow.analyses.testing import Testing, on
-from rsaflow.errors import InputError
-from rsaflow.study.comparators import Generalisation
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
-from typing import TypedDict
+from typing import Any, ClassVar, TypedDict
 
 import numpy as np
 
+from rsaflow.analyses.model_comparison.settings import Keys, ModelComparison
+from rsaflow.analyses.testing import Testing, on
 from rsaflow.arrays import Floats
 from rsaflow.engine.evaluation import Findings, adjust, evaluate
 from rsaflow.engine.judge import strictest
 from rsaflow.engine.question import Question
-from rsaflow.errors import about
+from rsaflow.errors import InputError, about
 from rsaflow.inference.generalisation import Estimate
+from rsaflow.study.comparators import Generalisation
+from rsaflow.workflow.part import Part
 from rsaflow.workflow.runtime import Running
+from rsaflow.workflow.step import Figure, Step, Table
 
 TABLES = {
     "model_scores": "Each model's mean score, tested against chance and the noise ceiling",
@@ -59,7 +55,10 @@ class ModelComparisons(Part):
         for name, spec in self.keys.model_comparisons.items():
             labels = {key: key for key in spec.weighted} | {spec.rdm: self.plan.label(spec.rdm)}
             figures[f"model_comparison_{name}"] = self.page(
-                "model_comparison", spec, [(CompareModels, [name], TABLES)], labels=self._labels(name) | labels
+                "model_comparison",
+                spec,
+                [(CompareModels, [name], TABLES)],
+                labels=self._labels(name) | labels,
             )
         return figures
 
@@ -121,7 +120,8 @@ class CompareModels(Testing):
                 correction=spec.correction,
                 family=["models"],
                 weighted={
-                    key: {part: models[part] for part in parts} for key, parts in spec.weighted.items()
+                    key: {part: models[part] for part in parts}
+                    for key, parts in spec.weighted.items()
                 },
                 bootstraps=spec.bootstraps,
             )

@@ -1,18 +1,14 @@
 """The study's `model_tests`: every model against each RDM, on the conditions that they share."""
 
-from rsaflow.workflow.part import Part, Pieces
-from rsaflow.workflow.step import Figure, Step, Table
-from typing import Any, ClassVar
-from collections.abc import Iterable, Iterator, Mapping
-from rsaflow.study.figures import FigureSpec
-from itertools import product
-from rsaflow.analyses.model_tests.settings import Keys, Models
-from rsaflow.analyses.testing import Testing, categories_of, on
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import TypedDict
+from itertools import product
+from typing import ClassVar, TypedDict
 
 import numpy as np
 
+from rsaflow.analyses.model_tests.settings import Keys, Models
+from rsaflow.analyses.testing import Testing, categories_of, on
 from rsaflow.engine.evaluation import evaluate
 from rsaflow.engine.judge import judge, strictest
 from rsaflow.engine.question import Model, Question
@@ -23,7 +19,10 @@ from rsaflow.inference.scalings import on_one_scale
 from rsaflow.io.conditions import Conditions
 from rsaflow.rdm import in_common, reordered, shared_ids
 from rsaflow.stacks.stack import Stack
+from rsaflow.study.figures import FigureSpec
+from rsaflow.workflow.part import Part
 from rsaflow.workflow.runtime import Running
+from rsaflow.workflow.step import Figure, Step, Table
 
 
 class ModelTests(Part):
@@ -48,7 +47,9 @@ class ModelTests(Part):
     def problems(self) -> Iterator[str]:
         plan = self.plan
         for brain, model in product(self.explained, plan.models):
-            if {brain, model} <= plan.rdms.keys() and (brain == model or plan.share_data(model, brain)):
+            if {brain, model} <= plan.rdms.keys() and (
+                brain == model or plan.share_data(model, brain)
+            ):
                 yield f"{plan.file}: model_tests: '{model}' shares data with '{brain}'."
         for key, spec in plan.figures.items():
             if isinstance(spec, Models) and not set(spec.rdms) <= set(self.explained):
@@ -97,7 +98,9 @@ class Effects(TypedDict, total=False):
 
 
 class TestModels(Testing):
-    tables: ClassVar = {"models": Table("Each model against each RDM, with Holm's correction over models")}
+    tables: ClassVar = {
+        "models": Table("Each model against each RDM, with Holm's correction over models")
+    }
 
     def run(self, job: Running) -> None:
         name, *others = self.rdms

@@ -73,7 +73,10 @@ class DrawTriptychs(Step):
         gc.freeze()
         for name in tqdm(self.rdms, desc="Drawing triptychs", unit="figure", delay=15):
             gc.collect(0)  # the previous figure
-            files, rdms = triptych_files(job.folder, name, self.individual), {name: job.stack(name).rdm()}
+            files, rdms = (
+                triptych_files(job.folder, name, self.individual),
+                {name: job.stack(name).rdm()},
+            )
             job.write_table(files["tsv"], rows := triptych_rows(rdms, self.seed))
             material = Material(pd.DataFrame(rows), rdms, labels, stimuli, bool(job.mark), None)
             triptychs(material).save(files["png"], files.get("pdf"), files["txt"])

@@ -1,17 +1,11 @@
 """How well each measured RDM repeats across halves, and how far its design predicts it."""
 
-from rsaflow.workflow.part import Part, Pieces
-from rsaflow.workflow.step import Figure, Step, Table
-from typing import Any, ClassVar
-from collections.abc import Iterable, Iterator, Mapping
-from rsaflow.study.figures import FigureSpec
-from rsaflow.analyses.testing import Testing
-from rsaflow.workflow.source import Source
-from collections.abc import Iterator, Sequence
-from typing import TypedDict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import ClassVar, TypedDict
 
 import numpy as np
 
+from rsaflow.analyses.testing import Testing
 from rsaflow.arrays import Floats
 from rsaflow.engine.causes import Cause
 from rsaflow.engine.judge import uneven_trials
@@ -20,7 +14,10 @@ from rsaflow.io.notes import Caution, caution
 from rsaflow.io.paths import Member, levels
 from rsaflow.rdm import square
 from rsaflow.stacks.stack import Stack
+from rsaflow.workflow.part import Part
 from rsaflow.workflow.runtime import Running
+from rsaflow.workflow.source import Source
+from rsaflow.workflow.step import Figure, Step, Table
 
 PERMUTATIONS = 2000
 LEAST_IMPRINT = 0.2
@@ -38,7 +35,11 @@ class Quality(Part):
     def figures(self) -> Mapping[str, Figure]:
         labels = {name: self.plan.label(name) for s in self.measured.values() for name in s.places}
         shown = [(AssessRdms, list(self.measured), ["reliability"])]
-        return {"quality_rdms": self.page("reliability", None, shown, labels=labels, quality=True)} if labels else {}
+        return (
+            {"quality_rdms": self.page("reliability", None, shown, labels=labels, quality=True)}
+            if labels
+            else {}
+        )
 
 
 class Reliability(TypedDict):

@@ -60,7 +60,9 @@ class RelateRdms(Testing):
         def row(subset: str, column: str | None, model: Model, how: Question) -> Related:
             (found,) = evaluate(stack, {subset: model}, how).values()
             r, basis, test = found.score[0], found.verdicts[0].basis, permuted(found)
-            return Related(subset=subset, r=r, pairs=found.pairs, category=column, basis=basis, **test)
+            return Related(
+                subset=subset, r=r, pairs=found.pairs, category=column, basis=basis, **test
+            )
 
         # Over all pairs, sharing twins is one way of being related, so the null breaks them up.
         yield (whole := row("all", None, other, replace(asked, keep_twin_pairs=True)))
@@ -70,7 +72,10 @@ class RelateRdms(Testing):
             named = categories_of(job.conditions, column, ids)
             # Groups that are the categories themselves are not set apart.
             grouped = named and asked.categories(named, list(named)).twins is not None
-            how, levels = asked if grouped else replace(asked, twins={}), dict.fromkeys(named.values())
+            how, levels = (
+                asked if grouped else replace(asked, twins={}),
+                dict.fromkeys(named.values()),
+            )
             for level in levels:
                 if len(members := [name for name in named if named[name] == level]) >= 3:
                     within = replace(other, rdm=other.rdm.select(members))

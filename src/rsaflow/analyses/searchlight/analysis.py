@@ -5,19 +5,19 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import product
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
+from rsaflow.analyses.searchlight.joining import JoinMaps
+from rsaflow.analyses.searchlight.scanning import ScanSession
 from rsaflow.analyses.searchlight.settings import Keys, Panel, SearchlightPage
 from rsaflow.analyses.searchlight.spheres import sphere_steps
+from rsaflow.analyses.testing import on
 from rsaflow.errors import InputError, Problems, about
 from rsaflow.io.nifti import read_grid
 from rsaflow.io.paths import Member
+from rsaflow.sources.fmri.checks import fold_problems
 from rsaflow.sources.fmri.source import FmriSource
 from rsaflow.workflow.part import Part
-from rsaflow.analyses.searchlight.joining import JoinMaps
-from rsaflow.analyses.searchlight.scanning import ScanSession
-from rsaflow.analyses.testing import on
-from rsaflow.sources.fmri.checks import fold_problems
 from rsaflow.workflow.step import Figure, Step
 
 GROUP = "group"
@@ -55,7 +55,11 @@ class Searchlights(Part):
             for member in self.fmri.sessions:
                 mask = spec.mask and self.fmri.mask(spec.mask, member)
                 fields = self.fmri.on_runs(member, (), *([mask.file] if mask else []))
-                fields |= {"rdms": tested["rdms"], "columns": tested["columns"], "key": f"{name}/{member.label}"}
+                fields |= {
+                    "rdms": tested["rdms"],
+                    "columns": tested["columns"],
+                    "key": f"{name}/{member.label}",
+                }
                 yield ScanSession(**fields, name=name, spec=spec, mask=mask)
             yield JoinMaps(**tested, spec=spec, joint=self.joint(name))
 

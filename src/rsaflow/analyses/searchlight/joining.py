@@ -1,14 +1,13 @@
 """The step from each session's searchlight maps to each subject's and the group's."""
 
-from typing import ClassVar
-from rsaflow.analyses.searchlight.settings import Searchlight
-from rsaflow.analyses.testing import Testing
-from rsaflow.workflow.step import Table
 from collections.abc import Iterator, Mapping, Sequence
+from typing import ClassVar
 
 import numpy as np
 
 from rsaflow.analyses.searchlight.scanning import peak_row
+from rsaflow.analyses.searchlight.settings import Searchlight
+from rsaflow.analyses.testing import Testing
 from rsaflow.arrays import Bools, Floats
 from rsaflow.engine.evaluation import Findings, evaluate
 from rsaflow.errors import about
@@ -17,18 +16,24 @@ from rsaflow.io.results import Row, read_rows
 from rsaflow.stacks.stack import Stack
 from rsaflow.stacks.storage import read_stack
 from rsaflow.workflow.runtime import Running
+from rsaflow.workflow.step import Table
 
 
 class JoinMaps(Testing):
     tables: ClassVar = {
-        "searchlights": Table("Searchlights: the peak of each map", ["searchlight", "member", "model"])
+        "searchlights": Table(
+            "Searchlights: the peak of each map", ["searchlight", "member", "model"]
+        )
     }
     spec: Searchlight
     joint: dict[str, dict[str, list[str]]]  # subject or group → statistic → a file for each model
 
     def run(self, job: Running) -> None:
         spec, reference = self.spec, job.input.maps[0]
-        grid, rows = read_grid(reference), [row for file in job.input.peaks for row in read_rows(file)]
+        grid, rows = (
+            read_grid(reference),
+            [row for file in job.input.peaks for row in read_rows(file)],
+        )
         stack = Stack.of_members(list(map(read_stack, job.input.provenance)))
         files = np.reshape(job.input.maps, (len(stack.members), -1))
         designs = stack.by_subject(
@@ -46,7 +51,9 @@ class JoinMaps(Testing):
                 for file, values in zip(targets, stats[stat], strict=True):
                     write_image(file, values, grid, job.mark)
             listed = zip(spec.models, peaks, design, strict=True)
-            return [{"member": member, "model": m, **peak, "design_score": d} for m, peak, d in listed]
+            return [
+                {"member": member, "model": m, **peak, "design_score": d} for m, peak, d in listed
+            ]
 
         with about(f"searchlight '{self.key}'"):
             scores: list[Floats] = []
@@ -63,7 +70,9 @@ class JoinMaps(Testing):
                     )
             rows = [row | {"inference": "descriptive: a map of one subject"} for row in rows]
             if len(scores) > 1:
-                asked = self.question(job, spec, over="signs", correction="maximum", family=["models", "places"])
+                asked = self.question(
+                    job, spec, over="signs", correction="maximum", family=["models", "places"]
+                )
                 findings = evaluate(stack, self.models(job, spec.models), asked, np.array(scores))
                 stats = _on_grid(findings, voxels)
                 peaks = [

@@ -1,31 +1,27 @@
 """The step of one session's searchlight: a map of scores for each model."""
 
-from typing import ClassVar
-from rsaflow.analyses.searchlight.settings import Searchlight
-from rsaflow.analyses.testing import Testing
-from rsaflow.sources.fmri.mapping import OnRuns
-from rsaflow.study.mask import MaskFile
-from rsaflow.workflow.resources import Size
-from rsaflow.workflow.step import Table
+from typing import ClassVar, TypedDict
+
 import numpy as np
 
-from typing import TypedDict
-from rsaflow.analyses.searchlight.spheres import position_mm
-from rsaflow.arrays import Floats
-from rsaflow.errors import InputError
-from rsaflow.io.nifti import Grid
 from rsaflow.analyses.searchlight.scores import searchlight
-from rsaflow.arrays import Array, Bools
+from rsaflow.analyses.searchlight.settings import Searchlight
+from rsaflow.analyses.searchlight.spheres import position_mm
+from rsaflow.analyses.testing import Testing
+from rsaflow.arrays import Array, Bools, Floats
 from rsaflow.engine.evaluation import scorer
-from rsaflow.errors import about
+from rsaflow.errors import InputError, about
 from rsaflow.io.files import replacing
-from rsaflow.io.nifti import read_mask, write_image
+from rsaflow.io.nifti import Grid, read_mask, write_image
 from rsaflow.rdm import RDM
+from rsaflow.sources.fmri.mapping import OnRuns
 from rsaflow.sources.fmri.observing import observe
-from rsaflow.sources.fmri.session import load_session
 from rsaflow.stacks.stack import Stack
 from rsaflow.stacks.storage import write_stack
+from rsaflow.study.mask import MaskFile
+from rsaflow.workflow.resources import Size
 from rsaflow.workflow.runtime import Running
+from rsaflow.workflow.step import Table
 
 
 class Peak(TypedDict):
@@ -80,7 +76,9 @@ class ScanSession(OnRuns, Testing):
         # The spheres' RDMs are too many to keep, and the judge needs only their provenance.
         blank = RDM(np.where(np.eye(len(session.ids)), 0, np.nan), session.ids)
         with replacing(job.output.stack) as file:
-            write_stack(file, job.conditions.ids, [member], [""], [Stack.of(blank, "", member, known)])
+            write_stack(
+                file, job.conditions.ids, [member], [""], [Stack.of(blank, "", member, known)]
+            )
 
 
 def peak_row(scores: Floats, grid: Grid, by: Floats | None = None) -> Peak:

@@ -1,31 +1,27 @@
 """The study's `time_courses`: each model in each window, tested with correction over windows."""
 
-from rsaflow.workflow.part import Part, Pieces
-from rsaflow.workflow.step import Figure, Step, Table
-from typing import Any, ClassVar
-from collections.abc import Iterable, Iterator, Mapping
-from rsaflow.study.figures import FigureSpec
-from rsaflow.analyses.time_course.settings import Keys, TimeCourse, TimeCoursePage
-from rsaflow.analyses.testing import Testing, on
-from rsaflow.errors import suggestion
-from rsaflow.study.distance import DISTANCE_LABELS
-from rsaflow.workflow.source import OverTime, Source, Timed
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TypedDict
+from typing import Any, ClassVar, TypedDict
 
 import numpy as np
 
+from rsaflow.analyses.testing import Testing, on
+from rsaflow.analyses.time_course.settings import Keys, TimeCourse, TimeCoursePage
 from rsaflow.engine.evaluation import Finding, evaluate
 from rsaflow.engine.question import Model, Question
-from rsaflow.errors import InputError, about
+from rsaflow.errors import InputError, about, suggestion
 from rsaflow.inference.relabelling import TIE
 from rsaflow.io.files import save_arrays
 from rsaflow.io.results import read_rows
 from rsaflow.rdm import reordered, square
 from rsaflow.stacks.stack import Stack
 from rsaflow.stacks.storage import read_stack
+from rsaflow.study.distance import DISTANCE_LABELS
+from rsaflow.workflow.part import Part
 from rsaflow.workflow.runtime import Running
+from rsaflow.workflow.source import OverTime, Source, Timed
+from rsaflow.workflow.step import Figure, Step, Table
 
 FEWEST_CONDITIONS = 4
 GENERALISES = "nothing beyond these units and conditions"
@@ -70,7 +66,9 @@ class TimeCourses(Part):
         for name, spec in self.keys.time_courses.items():
             key, rdms = self._source(name)[0].key, self.rdms_file(name)
             distance = DISTANCE_LABELS[self.plan.rdms[key].about.distance]
-            page = TimeCoursePage(spec=spec, title=self.plan.label(key), distance=distance, rdms=rdms)
+            page = TimeCoursePage(
+                spec=spec, title=self.plan.label(key), distance=distance, rdms=rdms
+            )
             shown = [(TestTimeCourse, [name], ["time_course_peaks", "time_courses"])]
             figures[f"time_course_{name}"] = self.page(
                 "time_course", page, shown, labels=self._labels(name), files=[rdms]
@@ -147,7 +145,11 @@ class TestTimeCourse(Testing):
         )
         rdms = reordered(square(stack.mean()), stack.ids, stack.conditions)
         rdms[np.isnan(stack.mean()).all(axis=1)] = np.nan
-        arrays = {"rdms": rdms, "ids": stack.conditions, "windows_ms": np.array(spec.windows_ms, float)}
+        arrays = {
+            "rdms": rdms,
+            "ids": stack.conditions,
+            "windows_ms": np.array(spec.windows_ms, float),
+        }
         save_arrays(job.output.rdms, arrays | {"simulated": job.orders.simulated})
 
 

@@ -6,9 +6,8 @@ from functools import cache
 import numpy as np
 from tqdm import tqdm
 
-from rsaflow.arrays import Bools
 from rsaflow.errors import InputError, Problems, about, listing, suggestion
-from rsaflow.io.nifti import Grid, read_grid, read_mask, require_same_grid
+from rsaflow.io.nifti import read_grid, read_mask, require_same_grid
 from rsaflow.io.paths import Member, entities, identity
 from rsaflow.io.tables import read_table
 from rsaflow.sources.fmri.folds import run_folds
@@ -17,17 +16,15 @@ from rsaflow.sources.fmri.readers.runs import Run
 from rsaflow.sources.fmri.readers.sidecars import read_sidecars, read_timing
 from rsaflow.sources.fmri.realign import check_run, require_library
 from rsaflow.sources.fmri.rois import (
-    roi_parts,
     require_analysed,
+    roi_parts,
     run_parts,
     select_voxels,
     split_runs,
 )
 from rsaflow.sources.fmri.run import LoadedRun, load_confounds, load_events
 from rsaflow.sources.fmri.session import Session
-from rsaflow.sources.fmri.settings import Choice
 from rsaflow.sources.fmri.source import FmriSource, run_files
-from rsaflow.study.mask import MaskFile
 
 
 def problems(fmri: FmriSource) -> list[str]:
@@ -209,12 +206,17 @@ def _voxel_check(fmri: FmriSource) -> Callable[[Member, str, Problems], None]:
         for file in dict.fromkeys(step.files) if space else ():
             if (other := entities(file).get("space", space)) != space:
                 raise InputError(f"{file}: this is in space {other}, and the runs are in {space}.")
-        where, scores = (grid.shape, grid.affine.tobytes(), grid.space), np.zeros(np.prod(grid.shape))
+        where, scores = (
+            (grid.shape, grid.affine.tobytes(), grid.space),
+            np.zeros(np.prod(grid.shape)),
+        )
         for key, roi in step.choices.items():
             if (tried := (where, key, roi.mask, *roi.exclude)) not in passed:
                 with found.noted(), about(f"ROI '{key}' of {member.label}"):
                     parts = roi_parts(roi, grid, scores == 0, step.midline_mm, read)
-                    select_voxels(scores, parts, max(filter(None, roi.places.values()), default=None))
+                    select_voxels(
+                        scores, parts, max(filter(None, roi.places.values()), default=None)
+                    )
                     passed.add(tried)
 
     return check

@@ -102,11 +102,15 @@ class MapSession(OnRuns):
         with about(label):
             session = self.session(job)
             parts = {name: session.part(name) for name in self.parts}
-            trials = quality.trial_rows(session.part("selection"), label, "selection") if parts else []
+            trials = (
+                quality.trial_rows(session.part("selection"), label, "selection") if parts else []
+            )
             for at, (name, part) in enumerate(parts.items()):
                 write_image(output.maps[at], part.patterns(), session.grid, job.mark)
                 for files, squared in ((output.imprints, False), (output.squared_imprints, True)):
-                    write_square(files[at], white_noise_rdm(part.model.covariance, squared), part.ids)
+                    write_square(
+                        files[at], white_noise_rdm(part.model.covariance, squared), part.ids
+                    )
                 trials += (rows := quality.trial_rows(part, label, name))
                 job.write_table(output.conditions[at], rows)
             analysed = parts.get("analysed", session)
@@ -114,7 +118,9 @@ class MapSession(OnRuns):
             checked = shifts, list(quality.run_rows(session)), list(quality.design_rows(analysed))
         write_image(output.mean, mean, session.grid, job.mark)
         write_cells(output.matrix, quality.first_design(analysed))
-        for table, rows in zip(QUALITY_TABLES, (*checked, list(quality.volume_rows(session))), strict=True):
+        for table, rows in zip(
+            QUALITY_TABLES, (*checked, list(quality.volume_rows(session))), strict=True
+        ):
             job.write_rows(table, ({"member": label, **row} for row in rows))
         job.write_rows("trials", trials)
         job.write_rows("cautions", quality.cautions(label, *checked))

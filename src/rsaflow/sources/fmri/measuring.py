@@ -47,7 +47,9 @@ class SelectRois(Step):
                     (scores,) = read_maps(contrasts[roi.contrast])
                 free = np.isfinite(responsiveness) & ~np.any(taken, axis=0)
                 parts = rois.roi_parts(roi, grid, free, self.midline_mm, read)
-                return {name: rois.select_voxels(scores, parts, k) for name, k in roi.places.items()}
+                return {
+                    name: rois.select_voxels(scores, parts, k) for name, k in roi.places.items()
+                }
 
         masks = {name: mask for key in self.choices for name, mask in masks_of(key).items()}
         for name, mask in masks.items():
@@ -91,7 +93,9 @@ class MeasureSession(Measure, OnRuns):
         def measured(place: str) -> Measured:
             def cut(number: int) -> Observed:
                 observed = fitted(number)
-                return replace(observed, ensembles=[observed.ensembles[0].of_channels(channels[place])])
+                return replace(
+                    observed, ensembles=[observed.ensembles[0].of_channels(channels[place])]
+                )
 
             return Measured(cut(-1), lambda k: map(cut, [k] * all(half.runs for half in halves)))
 
@@ -101,7 +105,9 @@ class MeasureSession(Measure, OnRuns):
                     rois.require_analysed(session.part("selection").ids, whole.ids)
                 notes = absent_conditions(job.conditions.ids, whole.ids)
                 for place, data in zip(places, map(measured, places), strict=True):
-                    stack, on_halves = estimate(data, group.how, place, self.member, key in self.two_sets)
+                    stack, on_halves = estimate(
+                        data, group.how, place, self.member, key in self.two_sets
+                    )
                     if silent := np.isnan(data.whole.ensembles[0].patterns).any(axis=0).sum():
                         reason = f"{silent} have no signal in an analysed run"
                         notes.append(exclusion("voxels", place, reason))
@@ -110,7 +116,9 @@ class MeasureSession(Measure, OnRuns):
                 job.note([*notes, *lost()], key, self.member.label)
 
 
-def _union(size: int, voxels: Mapping[str, Ints], names: Iterable[str]) -> tuple[Bools, dict[str, Ints]]:
+def _union(
+    size: int, voxels: Mapping[str, Ints], names: Iterable[str]
+) -> tuple[Bools, dict[str, Ints]]:
     """The mask of these RDMs' voxels, and each one's places among those."""
     used = np.bincount(np.concatenate([voxels[name] for name in names]), minlength=size) > 0
     position = np.cumsum(used) - 1

@@ -1,6 +1,5 @@
 """Which runs choose the voxels, and which voxels they choose."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 

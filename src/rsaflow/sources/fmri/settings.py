@@ -4,9 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from rsaflow.io.paths import Member
 from rsaflow.sources.fmri.glm_settings import Glm
-from rsaflow.sources.fmri.readers.runs import Run
 from rsaflow.study.base import Distinct, Key, OneOrMore, StudyKeys, Text
 from rsaflow.study.distance import Distance
 from rsaflow.study.mask import Mask, MaskFile

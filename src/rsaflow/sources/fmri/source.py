@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from rsaflow.discover.found import Choices, Found
 from rsaflow.errors import InputError, suggestion
@@ -108,7 +108,9 @@ class FmriSource(Part):
         files = run_files(runs := runs or self.sessions[member])
         made = [file for file in files if file.startswith(self.realigned_stem(""))]
         given = [file for file in (*files, *masks) if file not in made]
-        return dict(key=member.label, member=member, runs=runs, model=self.spec, files=given, results=made)  # noqa: C408
+        return dict(
+            key=member.label, member=member, runs=runs, model=self.spec, files=given, results=made
+        )
 
     def sources(self) -> Iterator[Source]:
         places, groups = {}, dict[object, Alike]()
@@ -128,13 +130,17 @@ class FmriSource(Part):
 
     def steps(self) -> Iterator[Step]:
         yield from self._realignments()
-        for owner, runs in dict(map(self.localizer, self.sessions if self.contrasts else ())).items():
+        for owner, runs in dict(
+            map(self.localizer, self.sessions if self.contrasts else ())
+        ).items():
             fields = self.on_runs(owner, runs) | {"model": self.spec.localizer_model}
             yield mapping.FitLocalizer(**fields, contrasts=self.contrasts)
         for member, runs in self.sessions.items():
             yield mapping.MapSession(**self.on_runs(member), parts=self.parts)
             if self.spec.rois:
-                yield mapping.MapResponsiveness(**self.on_runs(member, split_runs(runs)["selection"]))
+                yield mapping.MapResponsiveness(
+                    **self.on_runs(member, split_runs(runs)["selection"])
+                )
                 yield self.selections[member]
 
     @cached_property
@@ -211,7 +217,9 @@ class FmriSource(Part):
                 for key, run in zip(_run_keys(member, task, runs), runs, strict=True):
                     first, tr_s = main[0]["bold"], self.spec.tr_s
                     files = [run["bold"], *run["sidecars"], first]
-                    yield mapping.RealignRun(key=key, raw=run, reference=first, tr_s=tr_s, files=files)
+                    yield mapping.RealignRun(
+                        key=key, raw=run, reference=first, tr_s=tr_s, files=files
+                    )
 
     def _quality(self, session: str) -> Figure:
         options = QualityPage(

@@ -6,12 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+from pydantic import BeforeValidator, Field, PositiveFloat
+
 from rsaflow.errors import InputError, listing, suggestion
 from rsaflow.io.images import IMAGE_SUFFIXES
+from rsaflow.io.notes import absent_conditions
 from rsaflow.models.catalogue import MODELS
 from rsaflow.models.probe import shows_figures
-from pydantic import BeforeValidator, Field, PositiveFloat
-from rsaflow.io.notes import absent_conditions
 from rsaflow.models.settings import ModelSettings
 from rsaflow.stacks.stack import Stack
 from rsaflow.study.base import Section, StudyKeys, Text, Texts

@@ -8,7 +8,6 @@ from rsaflow.sources.supplied.settings import ReadySource
 from rsaflow.study.base import Key, StudyKeys, Text
 from rsaflow.study.distance import Distance
 from rsaflow.study.mask import Mask
-from rsaflow.workflow.settings import Settings
 
 
 class Patterns(ReadySource, Distance):

@@ -10,11 +10,11 @@ from rsaflow.discover.found import Choices, Found
 from rsaflow.errors import InputError, about
 from rsaflow.io.paths import Member
 from rsaflow.sources.patterns.betas import find_betas, holds_images, listed_images
+from rsaflow.sources.patterns.observing import MeasurePatterns, observations_of, stack_of
+from rsaflow.sources.patterns.reading import read_patterns
 from rsaflow.sources.patterns.settings import Keys, Patterns
 from rsaflow.sources.supplied.source import Supplied, quick_to_read
 from rsaflow.stacks.provenance import Recording
-from rsaflow.sources.patterns.observing import MeasurePatterns, observations_of, stack_of
-from rsaflow.sources.patterns.reading import read_patterns
 from rsaflow.workflow.source import Place, Source
 
 

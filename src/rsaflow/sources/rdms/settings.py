@@ -6,7 +6,6 @@ from pydantic import Field
 
 from rsaflow.sources.supplied.settings import ReadySource
 from rsaflow.study.base import Key, StudyKeys
-from rsaflow.workflow.settings import Settings
 
 
 class ReadyRdm(ReadySource):

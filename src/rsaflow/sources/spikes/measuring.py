@@ -57,7 +57,9 @@ class MeasureSpikes(OnSpikes):
         job.note([*_notes(population, len(flat)), *flat, *notes], key)
         job.write_table(job.output.trials, counts.matrix_rows())
         job.write_rows("spike_conditions", counts.condition_rows())
-        job.write_rows("spike_units", counts.unit_rows(spec.window_ms, {unit["id"] for unit in flat}))
+        job.write_rows(
+            "spike_units", counts.unit_rows(spec.window_ms, {unit["id"] for unit in flat})
+        )
         yield stack
 
 

@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import ClassVar
 
 from rsaflow.discover.found import Choices, Found
 from rsaflow.errors import InputError, Problems, about
 from rsaflow.io.paths import Member, identity
 from rsaflow.sources.members import LARGEST_CHECKED_TABLE, member_files
-from rsaflow.sources.spikes.readers.folders import raster_files
 from rsaflow.sources.spikes.measuring import TABLES, MeasureSpikes, MeasureWindows
+from rsaflow.sources.spikes.readers.folders import raster_files
 from rsaflow.sources.spikes.settings import Keys, TrialsPage
 from rsaflow.stacks.provenance import Recording
 from rsaflow.workflow.part import Part
