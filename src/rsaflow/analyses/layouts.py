@@ -1,23 +1,22 @@
-"""Arrangements and trees, as tables with a row for each RDM and condition."""
+"""Arrangements and trees, as tables with a row for each RDM and condition.
 
-from collections.abc import Callable, Mapping, Sequence
+The geometry is imported where it is used, which spares other figures SciPy and numba.
+"""
+
+from collections.abc import Mapping
 
 import numpy as np
 
-from rsaflow.arrays import Floats
-from rsaflow.geometry.alignment import aligned, equal_areas
-from rsaflow.geometry.scaling import arrange, stress
-from rsaflow.geometry.tree import average_linkage
 from rsaflow.io.results import Row
 from rsaflow.rdm import RDM
 
 
-def arrangement_rows(
-    rdms: Mapping[str, RDM],
-    seed: int,
-    scale: Callable[[Sequence[Floats]], list[Floats]] = equal_areas,
-) -> list[Row]:
+def arrangement_rows(rdms: Mapping[str, RDM], seed: int, by_spread: bool = False) -> list[Row]:
     """One arrangement is in the RDM's units. Several are scaled alike and aligned to the first."""
+    from rsaflow.geometry.alignment import aligned, equal_areas, equal_spreads
+    from rsaflow.geometry.scaling import arrange, stress
+
+    scale = equal_spreads if by_spread else equal_areas
     fits = [arrange(rdm, seed) for rdm in rdms.values()]
     shown = scale(fits) if len(fits) > 1 else fits
     reference = dict(zip(next(iter(rdms.values())).ids, shown[0], strict=True))
@@ -35,6 +34,8 @@ def arrangement_rows(
 
 def tree_rows(rdms: Mapping[str, RDM]) -> list[Row]:
     """Each condition's place among the leaves, and the height at which it joins the next leaf."""
+    from rsaflow.geometry.tree import average_linkage
+
     rows = []
     for name, rdm in rdms.items():
         leaves, joins = average_linkage(rdm)

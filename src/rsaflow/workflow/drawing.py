@@ -21,7 +21,7 @@ from rsaflow.workflow.settings import Drawing, unpack
 
 @dataclass(frozen=True)
 class Request(Generic[Options]):
-    """What a page's `tabulate` makes its table from."""
+    """What a figure's `<kind>_table` makes its table from."""
 
     stacks: Mapping[str, Stack]
     rdms: Mapping[str, RDM]
@@ -48,7 +48,8 @@ class Request(Generic[Options]):
 
 def draw_figure(job: Running, settings: Drawing) -> None:
     gc.disable()  # it would spend a fifth of the job on searching the libraries' objects
-    page, options, output = import_module(settings.page), unpack(settings.options), job.output
+    module, _, kind = settings.page.rpartition(".")
+    figures, options, output = import_module(module), unpack(settings.options), job.output
     with about(f"figure '{settings.name}'"):
         stacks = {name: job.stack(name) for name in job.orders.rdms}
         means = [stack.rdm() for stack in stacks.values()]
@@ -59,10 +60,11 @@ def draw_figure(job: Running, settings: Drawing) -> None:
             for table, files in settings.tables.items()
         }
         request = Request(stacks, rdms, job.conditions, options, results, settings.seed)
-        job.write_table(output.table, getattr(page, "tabulate", Request.test_rows)(request))
+        job.write_table(output.table, getattr(figures, f"{kind}_table", Request.test_rows)(request))
         table, stimuli = read_frame(output.table), Stimuli(job.conditions, settings.colour_by)
         shown = table, rdms, settings.labels, stimuli, job.orders.simulated
-        drawing = page.draw(Material(*shown, options, settings.alpha, settings.scaling))
+        material = Material(*shown, options, settings.alpha, settings.scaling)
+        drawing = getattr(figures, kind)(material)
     withheld = set(table.filter(like="withheld").to_numpy().flat)
     reasons = [f"There is no p where {c.reason}. {c.cure}" for c in Cause if c in withheld]
     drawing = replace(drawing, caption=" ".join([drawing.caption, *reasons]))

@@ -25,4 +25,4 @@ def draw_triptychs(job: Running, settings: Triptychs) -> None:
         material = Material(
             pd.DataFrame(rows), rdms, settings.labels, stimuli, bool(job.mark), None
         )
-        triptychs.draw(material).save(files["png"], files.get("pdf"), files["txt"])
+        triptychs(material).save(files["png"], files.get("pdf"), files["txt"])

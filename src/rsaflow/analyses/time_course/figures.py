@@ -15,7 +15,7 @@ SNAPSHOTS, SIDE = 7, 0.76
 WIDTH, HEIGHT, BAR = 5.85, 2.1, 0.07
 
 
-def draw(material: Material[TimeCoursePage]) -> Drawing:
+def time_course(material: Material[TimeCoursePage]) -> Drawing:
     rows, peaks = material.rows(part="time_courses"), material.rows(part="time_course_peaks")
     options, colours = material.options, style.palette(rows.model)
     box = Box(LEFT, SIDE + 0.8, WIDTH, HEIGHT + BAR * len(colours))

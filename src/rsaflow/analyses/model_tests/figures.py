@@ -15,7 +15,7 @@ ROW, TOP = 0.21, 0.42
 SOLID = "#4d4d4d"
 
 
-def draw(material: Material[Models]) -> Drawing:
+def models(material: Material[Models]) -> Drawing:
     column, alpha = material.options.category, material.alpha
     tables = [material.rows(brain=name).drop_duplicates("model") for name in material.rdms]
     names = [style.shortened(material.labels[name], 1.6, style.NORMAL) for name in tables[0].model]

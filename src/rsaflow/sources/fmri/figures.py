@@ -1,15 +1,21 @@
 """One fMRI session on a page: motion, design, timing and where the ROIs lie."""
 
+from collections.abc import Sequence
+
+import nibabel as nib
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 from matplotlib.ticker import MaxNLocator
 
-from rsaflow.io.nifti import read_grid, read_maps
+from rsaflow.arrays import Array
+from rsaflow.io.nifti import Grid, read_grid, read_maps
 from rsaflow.io.tables import read_table
-from rsaflow.sources.fmri.figures.slices import draw_roi
 from rsaflow.sources.fmri.rois import read_voxels
 from rsaflow.sources.fmri.settings import QualityPage
 from rsaflow.viz import style
+from rsaflow.viz.axes import bare
 from rsaflow.viz.page import Box, Drawing, Material, Page, grid
 from rsaflow.viz.style import BLUE, GREY
 from rsaflow.viz.tags import tag_text
@@ -18,9 +24,10 @@ from rsaflow.viz.wording import number
 MOTION_HEIGHT, DESIGN_HEIGHT, ROI_HEIGHT = 1.4, 2.15, 1.2
 IN_A_ROW, MOST_ROIS, MOST_NAMED = 5, 20, 16
 LEFT = 0.5
+OUTER, INNER = style.PALETTE[3], style.ACCENT
 
 
-def draw(material: Material[QualityPage]) -> Drawing:
+def session_quality(material: Material[QualityPage]) -> Drawing:
     rois = material.options.rois[:MOST_ROIS]
     top = MOTION_HEIGHT + DESIGN_HEIGHT
     cells = grid(len(rois), IN_A_ROW, ROI_HEIGHT + 0.35, top + 0.25)
@@ -39,7 +46,7 @@ def draw(material: Material[QualityPage]) -> Drawing:
         chosen, every = read_voxels(material.options.voxels), np.arange(len(mean))
         for box, (label, names) in zip(cells, rois, strict=True):
             ax = page.axes(box.inset(top=0.3, bottom=0.05))
-            line = draw_roi(ax, voxels, mean, [np.isin(every, chosen[name]) for name in names])
+            line = _draw_roi(ax, voxels, mean, [np.isin(every, chosen[name]) for name in names])
             title = style.shortened(label, box.width + 0.05, style.MEDIUM)
             page.text(box.x, box.y + 0.1, title, style.MEDIUM)
             page.text(box.x, box.y + 0.22, line, style.SMALL, color=GREY)
@@ -126,3 +133,27 @@ def _shifts(page: Page, box: Box, rows: pd.DataFrame) -> str:
     axes.plot(shifts[best], t[best], "o", color=style.ACCENT, ms=3)
     axes.update_datalim([(0, 0)])
     return f"(d) The fit of the mean response is best at a shift of {number(shifts[best], 1)} s."
+
+
+def _draw_roi(ax: Axes, grid: Grid, mean: Array, masks: Sequence[Array]) -> str:
+    """The slice with most of the smallest mask, over the largest. Returns a line about it."""
+    orientation = nib.orientations.io_orientation(grid.affine)
+    sizes = np.linalg.norm(grid.affine[:3, :3], axis=0)[np.argsort(orientation[:, 0])]
+    by_size = sorted(masks, key=np.sum)
+    image, inner, outer = (
+        nib.orientations.apply_orientation(flat.reshape(grid.shape, order="F"), orientation)
+        for flat in (np.nan_to_num(mean, posinf=0, neginf=0), by_size[0], by_size[-1])
+    )
+    across = image.shape.index(1) if 1 in image.shape else 2
+    plane = [axis for axis in range(3) if axis != across]
+    place = int(inner.sum(axis=tuple(plane)).argmax())
+    low, high = np.percentile(image, [1, 99.5])
+    grey, inner, outer = (volume.take(place, across).T[::-1] for volume in (image, inner, outer))
+    colours = np.repeat(np.clip((grey - low) / (high - low or 1), 0, 1)[..., None], 3, axis=2)
+    colours[outer], colours[inner] = to_rgb(OUTER), to_rgb(INNER)
+    bare(ax).imshow(colours, aspect=sizes[plane[1]] / sizes[plane[0]], interpolation="none")
+    ax.set_anchor("NW")
+    if grid.space and across:
+        look: style.Look = {"color": "white", "bbox": {"color": "black", "pad": 0.8, "lw": 0}}
+        ax.text(0.03, 0.97, "L", size=style.SMALL, va="top", transform=ax.transAxes, **look)
+    return f"{inner.sum():,} of {by_size[0].sum():,} voxels here"

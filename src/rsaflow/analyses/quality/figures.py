@@ -10,7 +10,7 @@ ROW = 0.22
 TITLES = {"split_half_r": "Split-half reliability", "design_r": "Predicted by the design alone"}
 
 
-def draw(material: Material) -> Drawing:
+def reliability(material: Material) -> Drawing:
     table, names = material.table, list(material.labels)
     columns = [name for name in TITLES if name == "split_half_r" or table[name].notna().any()]
     texts = [style.shortened(material.labels[name], 2.3, style.MEDIUM) for name in names]

@@ -14,7 +14,7 @@ BAR, HEIGHT, WIN_ROW, LONGEST_NAME = 0.42, 2.1, 0.085, 2.0
 CORRECTIONS = {"fwe": "family-wise error rate", "fdr": "false discovery rate"}
 
 
-def draw(material: Material[ModelComparison]) -> Drawing:
+def model_comparison(material: Material[ModelComparison]) -> Drawing:
     ceiling, alpha = material.rows(part="noise_ceiling").iloc[0], material.alpha
     scores = ranked(material.rows(part="model_scores"), alpha)
     differences, group = material.rows(part="model_differences"), ceiling.subjects > 1

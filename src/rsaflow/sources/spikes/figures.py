@@ -16,7 +16,7 @@ from rsaflow.viz.page import MARGIN, Box, Drawing, Material, Page
 MOST_NAMED = 40
 
 
-def draw(material: Material[TrialsPage]) -> Drawing:
+def spike_trials(material: Material[TrialsPage]) -> Drawing:
     conditions, units = (material.rows(part=f"spike_{part}") for part in ("conditions", "units"))
     rows = [list(row.values())[1 : len(units) + 1] for row in read_rows(material.options.trials)]
     counts, (title,) = np.array(rows, dtype=int), material.labels.values()

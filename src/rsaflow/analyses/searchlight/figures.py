@@ -40,7 +40,7 @@ class Slice(NamedTuple):
     ends: str
 
 
-def draw(material: Material[SearchlightPage]) -> Drawing:
+def searchlight(material: Material[SearchlightPage]) -> Drawing:
     panels, options = material.options.panels, material.options
     rows = [material.rows(member=one.member, model=one.model).iloc[0] for one in panels]
     views = [_slices(files, row, material.alpha) for files, row in zip(panels, rows, strict=True)]

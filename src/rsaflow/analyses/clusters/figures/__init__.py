@@ -1,1 +1,0 @@
-"""Its figures, a module for each kind."""
