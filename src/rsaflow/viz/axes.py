@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.cm import ScalarMappable
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.patches import Patch
@@ -64,6 +65,10 @@ def rows_above(ax: Axes, count: int) -> tuple[Floats, float]:
     ax.spines[["top", "right"]].set_visible(False)
     ax.set_ylim(low, high + step * (count + 0.5))
     return high + step * np.arange(count, 0, -1), step
+
+
+def add_lines(ax: Axes, starts: Floats, ends: Floats, **look: Any) -> None:
+    ax.add_collection(LineCollection(list(np.stack([starts, ends], axis=1)), **look), autolim=False)
 
 
 def add_colorbar(cax: Axes, scale: ScalarMappable, label: str, **look: Any) -> None:

@@ -51,9 +51,8 @@ class Box(NamedTuple):
         return self.x + self.width / 2, self.y + self.height / 2
 
     def inset(self, left: float = 0, top: float = 0, right: float = 0, bottom: float = 0) -> "Box":
-        return Box(
-            self.x + left, self.y + top, self.width - left - right, self.height - top - bottom
-        )
+        x, y, width, height = self
+        return Box(x + left, y + top, width - left - right, height - top - bottom)
 
 
 def panel_width(columns: int) -> float:
@@ -174,14 +173,8 @@ class Material(Generic[Options]):
     def ids(self) -> tuple[str, ...]:
         return next(iter(self.rdms.values())).ids
 
-    def page(
-        self,
-        height: float,
-        legend: Mapping[str, str] | None = None,
-        width: float = WIDTH,
-        panels: int = 1,
-    ) -> Page:
-        return Page(height, self.simulated, legend, width, panels)
+    def page(self, height: float, legend: Mapping[str, str] | None = None, **layout: Any) -> Page:
+        return Page(height, self.simulated, legend, **layout)
 
     def category_legend(self) -> dict[str, str]:
         ids = [name for rdm in self.rdms.values() for name in rdm.ids]

@@ -6,19 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 
 from rsaflow.arrays import Floats
 from rsaflow.rdm import RDM
 from rsaflow.viz import style
 from rsaflow.viz.axes import bare, bounds
 from rsaflow.viz.page import BELOW, Box, Page
-from rsaflow.viz.placement import spread_order
 from rsaflow.viz.rdms import STAGGER, plot_arrangement, plot_rdm, plot_tree
 from rsaflow.viz.rows import mark_room, name_room
 from rsaflow.viz.scores import plot_bars
 from rsaflow.viz.stimuli import Stimuli
-from rsaflow.viz.tags import SpreadTags, picture_side
+from rsaflow.viz.tags import SpreadTags, picture_side, spread_order
 
 BAR_ROW = 0.27
 THINNED = " Those that would hide others are left out."
@@ -70,11 +68,10 @@ def share_scale(axes: Sequence[Axes], tables: Sequence[pd.DataFrame], margin: fl
         ax.set(xlim=xlim, ylim=ylim)
 
 
-def draw_links(ax: Axes, places: pd.DataFrame, links: pd.DataFrame, **look: Any) -> None:
-    """A line between the places (id, x, y) of each link's `id` and `second`."""
+def link_ends(places: pd.DataFrame, links: pd.DataFrame) -> tuple[Floats, Floats]:
+    """The places (id, x, y) of each link's `id`, and those of its `second`."""
     points = places.set_index("id")[["x", "y"]]
-    ends = [points.loc[links[end]].to_numpy(float) for end in ("id", "second")]
-    ax.add_collection(LineCollection(list(np.stack(ends, axis=1)), **look), autolim=False)
+    return points.loc[links.id].to_numpy(float), points.loc[links.second].to_numpy(float)
 
 
 def bar_panel(

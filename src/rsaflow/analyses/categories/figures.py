@@ -69,10 +69,8 @@ def category_effect(material: Material[CategoryFigure]) -> Drawing:
 def discriminant_table(request: Request[CategoryFigure]) -> list[Row]:
     """The discriminant tests and their projections."""
     column = request.options.category
-    if len(levels := request.conditions.levels(column)) != 2:
-        raise InputError(
-            f"a discriminant needs 2 categories, and column '{column}' has {len(levels)}."
-        )
+    if (count := len(request.conditions.levels(column))) != 2:
+        raise InputError(f"a discriminant needs 2 categories, and column '{column}' has {count}.")
     return request.test_rows()
 
 
@@ -130,28 +128,19 @@ def _draw_distributions(
 
 def set_contrast_table(request: Request[SetContrast]) -> Iterator[Row]:
     """The arrangements of two sets, the lines between them, and the tests."""
-    members = set_members(
-        request.conditions, request.options.category, request.options.sets, request.ids
-    )
-    rows = arrangement_rows(
-        {name: rdm.select(members) for name, rdm in request.rdms.items()}, request.seed
-    )
+    options, seed = request.options, request.seed
+    members = set_members(request.conditions, options.category, options.sets, request.ids)
+    rows = arrangement_rows({name: rdm.select(members) for name, rdm in request.rdms.items()}, seed)
     yield from ({"part": "arrangement", **row, "set": members[row["id"]]} for row in rows)
-    first = np.array(list(members.values())) == request.options.sets[0]
+    first = np.array(list(members.values())) == options.sets[0]
     for name in request.rdms:
         points = np.array([(row["x"], row["y"]) for row in rows if row["rdm"] == name])
         means = points[first].mean(axis=0), points[~first].mean(axis=0)
         residuals = points - np.where(first[:, None], *means)
         # Fisher's discriminant; the small ridge is for sets that lie on a line.
         normal = np.linalg.solve(residuals.T @ residuals + 1e-6 * np.eye(2), means[0] - means[1])
-        x, y = (means[0] + means[1]) / 2
-        yield {
-            "part": "boundary",
-            "rdm": name,
-            "x": x,
-            "y": y,
-            "angle": math.atan2(normal[0], -normal[1]),
-        }
+        (x, y), angle = (means[0] + means[1]) / 2, math.atan2(normal[0], -normal[1])
+        yield {"part": "boundary", "rdm": name, "x": x, "y": y, "angle": angle}
     yield from request.test_rows()
 
 

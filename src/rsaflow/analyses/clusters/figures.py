@@ -11,9 +11,9 @@ from matplotlib.ticker import NullLocator
 from rsaflow.analyses.layouts import arrangement_rows
 from rsaflow.io.results import Row
 from rsaflow.viz import style
-from rsaflow.viz.axes import bare, round_ticks
+from rsaflow.viz.axes import add_lines, bare, round_ticks
 from rsaflow.viz.page import BELOW, HEADING, MARGIN, Box, Drawing, Material, grid, panel_width
-from rsaflow.viz.panels import arrangement_panels, draw_links, share_scale
+from rsaflow.viz.panels import arrangement_panels, link_ends, share_scale
 from rsaflow.viz.scores import plot_bars
 from rsaflow.viz.tags import SpreadTags, Tags
 from rsaflow.viz.wording import number, p_text
@@ -84,11 +84,9 @@ def cluster_forest_table(request: Request) -> Iterator[Row]:
     """Each condition's place in the consensus forest's drawing, beside its links and region."""
     from rsaflow.geometry.forest import forest_layout  # spares other figures the import of SciPy
 
-    position = {name: index for index, name in enumerate(request.ids)}
-    links = [
-        (position[row["id"]], position[row["second"]]) for row in request.results["cluster_links"]
-    ]
-    points = forest_layout(len(position), np.array(links, dtype=np.intp))
+    rows = request.results["cluster_links"]
+    links = [[request.ids.index(row[end]) for end in ("id", "second")] for row in rows]
+    points = forest_layout(len(request.ids), np.array(links, dtype=np.intp))
     for name, (x, y) in zip(request.ids, points.tolist(), strict=True):
         yield {"part": "layout", "id": name, "x": x, "y": y}
     yield from request.test_rows()
@@ -106,7 +104,7 @@ def cluster_forest(material: Material) -> Drawing:
     share_scale([ax], [nodes], 0.7 * spacing)
     if len(links):
         widths = 0.15 + thickest * links.frequency.to_numpy(float)
-        draw_links(ax, nodes, links, colors=LINK, linewidths=widths, zorder=0.9)
+        add_lines(ax, *link_ends(nodes, links), colors=LINK, linewidths=widths, zorder=0.9)
     if stimuli.pictured(ids):
         area, rim = (72 * 0.92 * spacing) ** 2, min(1.1, 3.5 * spacing)
         ax.scatter(nodes.x, nodes.y, area, "white", ec=stimuli.colours(ids), lw=rim)
@@ -183,10 +181,8 @@ def _draw_members(ax: Axes, material: Material, rows: pd.DataFrame) -> None:
 
 def cluster_comparison_table(request: Request) -> list[Row]:
     """One arrangement, and the clusters that each method finds in it."""
-    places = [
-        {"part": "arrangement", **row} for row in arrangement_rows(request.rdms, request.seed)
-    ]
-    return places + request.test_rows()
+    rows = arrangement_rows(request.rdms, request.seed)
+    return [{"part": "arrangement", **row} for row in rows] + request.test_rows()
 
 
 def cluster_comparison(material: Material) -> Drawing:
@@ -203,7 +199,7 @@ def cluster_comparison(material: Material) -> Drawing:
         box = page.title(cells[index], method + agreement)
         ax = bare(page.axes(box, xlim=first.get_xlim(), ylim=first.get_ylim()))
         if index == 1 and len(links):
-            draw_links(ax, places, links, colors=style.GREY, linewidths=0.4)
+            add_lines(ax, *link_ends(places, links), colors=style.GREY, linewidths=0.4)
         for cluster, members in points.groupby(rows.cluster.to_numpy(int) - 1):
             colour, marker = COLOURS[cluster % len(COLOURS)], MARKERS[cluster % len(MARKERS)]
             ax.scatter(members.x, members.y, area, colour, marker=marker, lw=0, zorder=3)
@@ -224,11 +220,9 @@ def _verdict(material: Material) -> str:
 
 def _region_sentence(material: Material) -> str:
     region = material.rows(part="cluster_regions").iloc[0]
-    opening = (
-        "The stable region has" if region.stable else "No region is stable. The nearest miss has"
-    )
+    opening = "The stable region" if region.stable else "No region is stable. The nearest miss"
     return (
-        f"{opening} {region.clusters:.0f} clusters at d_max = {region.d_max:.0f} and λ from "
+        f"{opening} has {region.clusters:.0f} clusters at d_max = {region.d_max:.0f} and λ from "
         f"{region.lambda_from:.3g} to {region.lambda_to:.3g}, with mean overlap "
         f"{number(region.overlap)}. It {'passes' if region.passes_screen else 'fails'} the "
         f"published criteria, and {'beats' if region.beats_surrogates else 'does not beat'} "

@@ -1,7 +1,6 @@
 """Models' scores as bars under the noise ceiling, with their significant differences."""
 
 import numpy as np
-import pandas as pd
 
 from rsaflow.analyses.model_comparison.settings import ModelComparison
 from rsaflow.study.comparators import COMPARATOR_LABELS, UNCENTRED
@@ -26,7 +25,7 @@ def model_comparison(material: Material[ModelComparison]) -> Drawing:
     left = max(0.55, *(reaches - step * (np.arange(len(names)) + 0.5)))
     box = Box(left, 0.34, step * len(names), HEIGHT + WIN_ROW * winners)
     height, width = box.bottom + reaches.max() + 0.08, max(box.right + 0.15, 3.4)
-    page = material.page(height, score_legend(scores, group), width)
+    page = material.page(height, score_legend(scores, group), width=width)
     page.row(0, 0, f"{material.labels[ceiling.rdm]}: tests for new {ceiling.generalises_to}")
     plot_model_scores(
         scores,
@@ -38,12 +37,7 @@ def model_comparison(material: Material[ModelComparison]) -> Drawing:
         legend=False,
         ax=page.axes(box),
     )
-    return Drawing(page, _caption(material, scores, ceiling, winners))
 
-
-def _caption(
-    material: Material[ModelComparison], scores: pd.DataFrame, ceiling: pd.Series, winners: int
-) -> str:
     best, labels = scores.iloc[0], material.labels
     given = [labels[name] for name in material.options.given]
     sentences = [
@@ -52,7 +46,7 @@ def _caption(
         + f" on {ceiling.conditions:.0f} conditions, ± 1 standard error.",
         f"Highest: {labels[best.model]} ({number(best.score)}).",
     ]
-    if ceiling.subjects > 1:
+    if group:
         sentences.append(
             f"Bars are means of {ceiling.subjects:.0f} subjects (circles). The grey band is the "
             f"noise ceiling, {number(ceiling.lower)} to {number(ceiling.upper)}."
@@ -74,4 +68,4 @@ def _caption(
         f"Error bars and tests generalise to new {ceiling.generalises_to}, with a "
         f"{CORRECTIONS[best.correction]} of {material.alpha:g} in each kind of test."
     )
-    return " ".join(sentences)
+    return Drawing(page, " ".join(sentences))

@@ -27,14 +27,15 @@ def models(material: Material[Models]) -> Drawing:
     left = MARGIN + style.widest(names, style.MEDIUM) + 0.08
     unit = (page.width - left) / (len(tables) + (1.5 if column else 0))
     limits = padded(0, *(rows.r + sign * rows.se.fillna(0) for rows in tables for sign in (-1, 1)))
-    for index, (rows, title) in enumerate(zip(tables, material.titles, strict=True)):
+    titled = list(zip(tables, material.titles, strict=True))
+    for index, (rows, title) in enumerate(titled):
         ax = _panel(page, Box(left + unit * index, TOP, unit - 0.25, height), title)
         shades, shown = _shades(rows.p_holm, alpha), [] if index else names
         plot_bars(rows.r, shown, errors=rows.se, colours=shades, label="r", ax=ax)
         ax.set_xlim(limits)
     best = (
         f"{material.labels[rows.model[rows.r.idxmax()]]} for {title} (r = {number(rows.r.max())})"
-        for rows, title in zip(tables, material.titles, strict=True)
+        for rows, title in titled
         if rows.r.notna().any()
     )
     caption = (
@@ -45,29 +46,20 @@ def models(material: Material[Models]) -> Drawing:
     if column:
         box = Box(left + unit * len(tables), TOP, 1.5 * unit - 0.2, height)
         ax = _panel(page, box, f"Category effect: {column}")
-        caption += _draw_effects(ax, material, tables, colours)
+        first, scale = tables[0], SCALES[material.scaling]
+        shades = _shades(first.effect_p_holm, alpha)
+        plot_bars(first.scaled_effect, errors=first.scaled_effect_se, colours=shades, ax=ax)
+        brains = [rows.brain_scaled_effect.iloc[0] for rows in tables]
+        for value, colour in zip(brains, colours, strict=True):
+            ax.axvline(value, color=colour, lw=1.2)
+        ax.set(xlim=padded(ax.get_xlim(), brains), xlabel=f"between − within\n({scale})")
+        counts = (f"{(rows.shortfall_p_holm <= alpha).sum()} for {title}" for rows, title in titled)
+        caption += (
+            f" Right: each model's effect of '{column}' on a common scale ({scale}), with lines at "
+            "the RDMs' own effects. Models whose effect is significantly smaller: "
+            f"{series(counts)}."
+        )
     return Drawing(page, caption)
-
-
-def _draw_effects(
-    ax: Axes, material: Material[Models], tables: list[pd.DataFrame], colours: list[str]
-) -> str:
-    column, alpha = material.options.category, material.alpha
-    models, scale = tables[0], SCALES[material.scaling]
-    shades = _shades(models.effect_p_holm, alpha)
-    plot_bars(models.scaled_effect, errors=models.scaled_effect_se, colours=shades, ax=ax)
-    brains = [rows.brain_scaled_effect.iloc[0] for rows in tables]
-    for value, colour in zip(brains, colours, strict=True):
-        ax.axvline(value, color=colour, lw=1.2)
-    ax.set(xlim=padded(ax.get_xlim(), brains), xlabel=f"between − within\n({scale})")
-    counts = (
-        f"{(rows.shortfall_p_holm <= alpha).sum()} for {title}"
-        for rows, title in zip(tables, material.titles, strict=True)
-    )
-    return (
-        f" Right: each model's effect of '{column}' on a common scale ({scale}), with lines at the "
-        f"RDMs' own effects. Models whose effect is significantly smaller: {series(counts)}."
-    )
 
 
 def _shades(p: pd.Series, alpha: float) -> list[str]:

@@ -1,7 +1,7 @@
 """The figures that show conditions and RDMs as they are."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 
 import numpy as np
@@ -60,29 +60,23 @@ def stimulus_sheet(material: Material[StimulusSheet]) -> Drawing:
         ax.text(x[index] + 0.03, y[index] + 0.04, letter, size=size, **LETTER)
     caption = f"The {len(table)} conditions, in the order of the conditions table."
     if table.excluded.any():
-        lacking = [
-            material.labels[name] for name, rdm in material.rdms.items() if len(rdm) < len(table)
-        ]
+        lacking = (material.labels[n] for n, rdm in material.rdms.items() if len(rdm) < len(table))
         caption += f" A yellow star marks the {table.excluded.sum()} left out of {series(lacking)}."
     for mark, count in table["mark"].value_counts(sort=False).items():
         caption += f" A red {mark[0].upper()} marks the {count} labelled '{mark}'."
     return Drawing(page, caption)
 
 
-def matrices_table(request: Request) -> list[Row]:
+def matrices_table(request: Request) -> Iterator[Row]:
     """The range of each RDM."""
-    rows = []
     for name, rdm in request.rdms.items():
-        low, median, high = np.nanquantile(rdm.pairs, [0, 0.5, 1])
-        rows.append(
-            {"rdm": name, "conditions": len(rdm), "lowest": low, "median": median, "highest": high}
-        )
-    return rows
+        low, mid, high = np.nanquantile(rdm.pairs, [0, 0.5, 1])
+        yield {"rdm": name, "conditions": len(rdm), "lowest": low, "median": mid, "highest": high}
 
 
 def matrices(material: Material) -> Drawing:
     """RDMs side by side."""
-    page = draw_matrices(material, list(material.rdms.values()))
+    page = _matrix_page(material, list(material.rdms.values()))
     spans = (
         f"{material.labels[row.rdm]} ({number(row.lowest)} to {number(row.highest)})"
         for row in material.table.itertuples()
@@ -94,40 +88,38 @@ def matrices(material: Material) -> Drawing:
     return Drawing(page, caption)
 
 
-def draw_matrices(material: Material, matrices: Sequence[RDM | pd.DataFrame]) -> Page:
-    columns = 2 if len(matrices) in (1, 2, 4) else 3
+def _matrix_page(material: Material, shown: Sequence[RDM | pd.DataFrame]) -> Page:
+    columns = 2 if len(shown) in (1, 2, 4) else 3
     width, stimuli = panel_width(columns), material.stimuli
-    side = width - min(rdm_name_room(width, width, stimuli, matrix) for matrix in matrices)
-    boxes = grid(len(matrices), columns, HEADING + side + 0.4)
+    side = width - min(rdm_name_room(width, width, stimuli, matrix) for matrix in shown)
+    boxes = grid(len(shown), columns, HEADING + side + 0.4)
     page = material.page(boxes[-1].bottom, material.category_legend(), panels=len(boxes))
-    for box, title, matrix in zip(boxes, material.titles, matrices, strict=True):
+    for box, title, matrix in zip(boxes, material.titles, shown, strict=True):
         rdm_panel(page, page.title(box, title).inset(bottom=0.4), matrix, stimuli)
     return page
 
 
-def two_sets_table(request: Request) -> list[Row]:
+def two_sets_table(request: Request) -> Iterator[Row]:
     """Every cell of each matrix."""
-    rows = []
     for name, stack in request.stacks.items():
         matrix, ids = stack.two_sets_matrix()
-        cells = zip(product(ids, ids), matrix.flat, strict=True)
-        rows += [{"rdm": name, "id": a, "second": b, "value": value} for (a, b), value in cells]
-    return rows
+        for (a, b), value in zip(product(ids, ids), matrix.flat, strict=True):
+            yield {"rdm": name, "id": a, "second": b, "value": value}
 
 
 def two_sets(material: Material) -> Drawing:
     """Dissimilarities between two independent estimates of the patterns."""
-    matrices = []
+    shown = []
     for name in material.rdms:
         rows = material.rows(rdm=name)
         ids = rows.id.unique()
-        matrices.append(pd.DataFrame(rows.value.to_numpy().reshape(len(ids), -1), ids))
+        shown.append(pd.DataFrame(rows.value.to_numpy().reshape(len(ids), -1), ids))
     caption = (
         f"{series(material.titles)}: the patterns of one half of the data (rows) against those of "
         "the other half (columns). The diagonal compares two estimates of the same condition, "
         "so it shows how much dissimilarity noise alone gives."
     )
-    return Drawing(draw_matrices(material, matrices), caption)
+    return Drawing(_matrix_page(material, shown), caption)
 
 
 def trees_table(request: Request) -> list[Row]:

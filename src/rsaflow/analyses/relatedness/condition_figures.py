@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
@@ -16,7 +15,7 @@ from rsaflow.analyses.layouts import arrangement_rows
 from rsaflow.engine.causes import ACROSS_HALVES
 from rsaflow.io.results import Row
 from rsaflow.viz import style
-from rsaflow.viz.axes import add_colorbar, add_legend, bare, padded
+from rsaflow.viz.axes import add_colorbar, add_legend, add_lines, bare, padded
 from rsaflow.viz.page import BELOW, HEADING, LEFT, MARGIN, Box, Drawing, Material, grid
 from rsaflow.viz.panels import (
     THINNED,
@@ -32,9 +31,7 @@ from rsaflow.viz.wording import number, series
 from rsaflow.workflow.drawing import Request
 
 MOST_TAGGED = 8
-LOW_TO_HIGH = LinearSegmentedColormap.from_list(
-    "low to high", ["#a83200", "#e69f00", "#9cc9e0", "#0072b2", "#1b2a6b"]
-)
+LOW_TO_HIGH = ("#a83200", "#e69f00", "#9cc9e0", "#0072b2", "#1b2a6b")
 HISTOGRAM = 0.95
 NULLS = {
     "relabelled": "Which conditions correlate above zero?",
@@ -83,8 +80,9 @@ def _draw_fibres(ax: Axes, material: Material, tables: list[pd.DataFrame]) -> No
     colours, crowd = material.stimuli.colours(ids), min(1, np.sqrt(120 / len(ids)))
     limits = (np.nanmin(r), np.nanmax(r)) if np.isfinite(r).any() else (0, 1)
     widths = np.interp(np.nan_to_num(r, nan=1), (limits[0], limits[1] + 1e-9), (3 * crowd, 0.3))
-    fibres = LineCollection(list(np.stack([first, second], axis=1)), colors=colours, zorder=0.9)
-    ax.add_collection(fibres).set(linewidth=widths, alpha=0.75, capstyle="round")
+    add_lines(
+        ax, first, second, colors=colours, lw=widths, alpha=0.75, capstyle="round", zorder=0.9
+    )
     ax.scatter(first[:, 0], first[:, 1], 14 * crowd**2, colours, lw=0)
     ax.scatter(second[:, 0], second[:, 1], 11 * crowd**2, "white", ec=colours, lw=0.7 * crowd)
     lowest = np.argsort(r)[:MOST_TAGGED].tolist()
@@ -101,12 +99,8 @@ def _draw_fibres(ax: Axes, material: Material, tables: list[pd.DataFrame]) -> No
 def condition_lines_table(request: Request) -> Iterator[Row]:
     """The ends of each condition's least-squares line."""
     a, b = request.rdms.values()
-    for index, r in enumerate(_correlations(request).values()):
-        row: Row = {
-            "id": a.ids[index],
-            "r": r,
-            **dict.fromkeys(["x_low", "y_low", "x_high", "y_high"]),
-        }
+    for index, (name, r) in enumerate(_correlations(request).items()):
+        row: Row = {"id": name, "r": r, **dict.fromkeys(["x_low", "y_low", "x_high", "y_high"])}
         if not np.isnan(r):
             used = ~np.isnan(a.matrix[index] + b.matrix[index]) & (np.arange(len(a)) != index)
             x, y = a.matrix[index, used], b.matrix[index, used]
@@ -125,15 +119,15 @@ def condition_lines(material: Material) -> Drawing:
     xlim = padded(a.pairs, share=0.12)[0], padded(a.pairs)[1]
     ax = page.axes(box, xlim=xlim, ylim=padded(b.pairs, starts[:, 1], ends[:, 1]))
     label_pair_axes(ax, pair_names(material.titles, box))
-    scale = ScalarMappable(Normalize(*padded(table.r, share=0.01)), LOW_TO_HIGH)
-    colours = LOW_TO_HIGH(scale.norm(table.r.to_numpy(float)))
+    ramp = LinearSegmentedColormap.from_list("low to high", LOW_TO_HIGH)
+    scale = ScalarMappable(Normalize(*padded(table.r, share=0.01)), ramp)
+    colours = scale.to_rgba(table.r.to_numpy(float))
     size, alpha = np.sqrt(np.clip(200 / len(a), 0.4, 12)), np.clip(35 / len(a), 0.15, 0.8)
     # Dots of one colour are stamped, which is many times faster than a scatter of all colours.
     for row, colour in zip(table.index, colours, strict=True):
         x, y = (np.delete(rdm.matrix[row], row) for rdm in (a, b))
         ax.plot(x, y, "o", ms=size, mew=0, color=colour, alpha=alpha, zorder=1, rasterized=True)
-    lines = list(np.stack([starts, ends], axis=1))
-    ax.add_collection(LineCollection(lines, colors=colours, lw=np.clip(70 / len(a), 0.3, 1.2)))
+    add_lines(ax, starts, ends, colors=colours, lw=np.clip(70 / len(a), 0.3, 1.2))
     if len(table):
         ax.scatter(starts[:, 0], starts[:, 1], 6, colours, lw=0, zorder=3)
         ids, lowest_first = list(table.id), range(len(table))[::-1]
@@ -155,7 +149,7 @@ def condition_lines(material: Material) -> Drawing:
 
 def single_conditions(material: Material) -> Drawing:
     """Each condition's correlation between two RDMs, against two null distributions."""
-    rows = material.rows(part="single_conditions")
+    rows, observed = material.rows(part="single_conditions"), material.rows(part="observed")
     ids, r, limits = list(rows.id), rows.r.to_numpy(float), rows.iloc[0]
     strip = strip_height(material.stimuli, ids)
     panel = 0.28 + strip + HISTOGRAM + BELOW + 0.05
@@ -173,23 +167,14 @@ def single_conditions(material: Material) -> Drawing:
         xlim = padded(r, list(thresholds[null]), nulls.bin[nulls["count"] > 0], share=0.06)
         above = page.axes(box, xlim=xlim)
         ax = page.axes(box._replace(y=box.bottom + 0.05, height=HISTOGRAM), xlim=xlim, xlabel=label)
-        _draw_histograms(ax, nulls, material.rows(part="observed"))
+        counts = np.reshape(nulls["count"], (-1, len(observed))).T
+        ax.plot(observed.bin.to_numpy(), counts, color=style.FAINT, lw=0.3)
+        ax.plot(observed.bin, observed["count"], color=style.ACCENT, lw=1.3)
+        ax.set(ylim=(0, None), ylabel="conditions")
+        ax.yaxis.set_major_locator(MaxNLocator(3, integer=True))
         for part, (value, colour) in product((above, ax), thresholds[null].items()):
             part.axvline(value, color=colour, ls="--")
         thinned |= draw_strip(above, material.stimuli, ids, r)
-    return Drawing(page, _caption(material, rows, THINNED * thinned))
-
-
-def _draw_histograms(axes: Axes, nulls: pd.DataFrame, observed: pd.DataFrame) -> None:
-    centres = observed.bin.to_numpy()
-    axes.plot(centres, np.reshape(nulls["count"], (-1, len(centres))).T, color=style.FAINT, lw=0.3)
-    axes.plot(centres, observed["count"], color=style.ACCENT, lw=1.3)
-    axes.set(ylim=(0, None), ylabel="conditions")
-    axes.yaxis.set_major_locator(MaxNLocator(3, integer=True))
-
-
-def _caption(material: Material, rows: pd.DataFrame, thinned: str) -> str:
-    limits = rows.iloc[0]
     if pd.notna(limits.withheld):
         first = "No condition is tested."
     else:
@@ -200,12 +185,13 @@ def _caption(material: Material, rows: pd.DataFrame, thinned: str) -> str:
             f"{number(limits.bonferroni)}), which is descriptive."
         )
     halves = " from disjoint halves of the runs" if limits.basis == ACROSS_HALVES else ""
-    return (
+    caption = (
         f"{len(rows)} conditions, placed by the correlation of their dissimilarities in "
-        f"{material.titles[0]} and {material.titles[1]}{halves}, above their histogram.{thinned} "
-        f"(a) Grey histograms come from permuted condition labels. {first} (b) Grey histograms "
-        f"come from shuffling the pairs of values among the pairs of conditions. "
+        f"{material.titles[0]} and {material.titles[1]}{halves}, above their histogram."
+        f"{THINNED * thinned} (a) Grey histograms come from permuted condition labels. {first} (b) "
+        "Grey histograms come from shuffling the pairs of values among the pairs of conditions. "
         f"{rows.lower.sum()} conditions lie below {number(limits.lower_than)} and "
         f"{rows.higher.sum()} above {number(limits.higher_than)}. This shuffle flags conditions "
         "far too often when none differs, so it is descriptive and decides nothing."
     )
+    return Drawing(page, caption)

@@ -19,17 +19,15 @@ from rsaflow.analyses.relatedness.condition_figures import (  # noqa: F401
     single_conditions,
 )
 from rsaflow.analyses.relatedness.settings import PairZooms, Quartets, Scatter
-from rsaflow.arrays import Floats
 from rsaflow.engine.causes import ACROSS_HALVES
 from rsaflow.io.results import Row
 from rsaflow.viz import style
 from rsaflow.viz.axes import add_legend, bounds, padded, to_inches
 from rsaflow.viz.page import BELOW, LEFT, MARGIN, Box, Drawing, Material, Page, grid, panel_width
-from rsaflow.viz.panels import BAR_ROW, bar_panel, pair_names, share_scale
-from rsaflow.viz.placement import place
+from rsaflow.viz.panels import BAR_ROW, bar_panel, link_ends, pair_names, share_scale
 from rsaflow.viz.rdms import BETWEEN, pair_subsets, plot_arrangement, plot_pairs
 from rsaflow.viz.stimuli import Stimuli
-from rsaflow.viz.tags import Tags, tag_size
+from rsaflow.viz.tags import Tags, place, tag_size
 from rsaflow.viz.wording import number, p_text, series
 from rsaflow.workflow.drawing import Request
 
@@ -96,14 +94,8 @@ def pair_zooms_table(request: Request[PairZooms]) -> Iterator[Row]:
     count = min(PAIRS_A_REGION, max(len(x) // 4, 3))
     for region, score in scores.items():
         for rank, at in enumerate(np.argsort(-score, kind="stable")[:count], start=1):
-            yield {
-                "region": region,
-                "rank": rank,
-                "id": a.ids[rows[at]],
-                "second": a.ids[columns[at]],
-                "x": x[at],
-                "y": y[at],
-            }
+            pair = {"id": a.ids[rows[at]], "second": a.ids[columns[at]], "x": x[at], "y": y[at]}
+            yield {"region": region, "rank": rank, **pair}
 
 
 def pair_zooms(material: Material[PairZooms]) -> Drawing:
@@ -117,12 +109,12 @@ def pair_zooms(material: Material[PairZooms]) -> Drawing:
     for index, region in enumerate(regions):
         title, rows = REGIONS[region].format(*material.titles), material.rows(region=region)
         box = page.row(index * panel, panel, title).inset(LEFT, 0.06, 0.14, BELOW)
-        shown = _draw_zoom(_scatter(page, box, material), material.stimuli, rows)
+        shown = _draw_zoom(_pairs_panel(page, box, material), material.stimuli, rows)
         parts.append(f"{title[0].lower()}{title[1:]} ({shown} of the {len(rows)} most extreme)")
     if overview:
         page.row(bottom, 0, "All pairs, and where the regions lie")
         box = Box(MARGIN + LEFT, bottom + 0.3, OVERVIEW + 0.4, OVERVIEW)
-        _draw_regions(_scatter(page, box, material), material)
+        _draw_regions(_pairs_panel(page, box, material), material)
     caption = (
         f"Close-ups of the pairs' dissimilarities in {series(material.titles)}, "
         f"with a pair's two conditions side by side on or near its dot: {series(parts)}. Pairs are "
@@ -131,7 +123,7 @@ def pair_zooms(material: Material[PairZooms]) -> Drawing:
     return Drawing(page, caption)
 
 
-def _scatter(page: Page, box: Box, material: Material[PairZooms]) -> Axes:
+def _pairs_panel(page: Page, box: Box, material: Material) -> Axes:
     (a, b), names = material.rdms.values(), pair_names(material.titles, box)
     return plot_pairs(a, b, names=names, colour=style.GREY, ax=page.axes(box))
 
@@ -190,19 +182,10 @@ def quartets_table(request: Request[Quartets]) -> Iterator[Row]:
             points = [(row["x"], row["y"]) for row in rows if row["rdm"] == name]
             for i, j in combinations(range(len(ids)), 2):
                 length, value = math.dist(points[i], points[j]), rdm.matrix[i, j]
-                band = {
-                    "dissimilarity": value,
-                    "length": length,
-                    "thickness": value / length if length > 1e-6 else None,
-                }
-                yield {
-                    "part": "band",
-                    "quartet": quartet,
-                    "rdm": name,
-                    "id": ids[i],
-                    "second": ids[j],
-                    **band,
-                }
+                thickness = value / length if length > 1e-6 else None
+                pair = {"quartet": quartet, "rdm": name, "id": ids[i], "second": ids[j]}
+                band = {"dissimilarity": value, "length": length, "thickness": thickness}
+                yield {"part": "band", **pair, **band}
 
 
 def _random_quartets(request: Request[Quartets]) -> list[list[str]]:
@@ -236,7 +219,11 @@ def quartets(material: Material[Quartets]) -> Drawing:
     typical = TYPICAL_THICKNESS * np.ptp(axes[0].get_xlim()) / side
     factor = typical / (material.rows(part="band").thickness.abs().median() or 1)
     for ax, places, links in zip(axes, tables, bands, strict=True):
-        shapes = _bands(places, links, factor)
+        drawn = links[links.thickness > 0]
+        start, end = link_ends(places, drawn)
+        along = (end - start) / np.linalg.norm(end - start, axis=1, keepdims=True)
+        across = along[:, ::-1] * (-1, 1) * factor * drawn[["thickness"]].to_numpy(float) / 2
+        shapes = list(np.stack([start + across, end + across, end - across, start - across], 1))
         ax.add_collection(PolyCollection(shapes, facecolors="#a8a8a8", lw=0, gid="bands"))
     how = "named in the study file" if material.options.quartets else "drawn at random"
     caption = (
@@ -247,14 +234,3 @@ def quartets(material: Material[Quartets]) -> Drawing:
         "so a band thins where the arrangement stretches it."
     )
     return Drawing(page, caption)
-
-
-def _bands(rows: pd.DataFrame, bands: pd.DataFrame, factor: float) -> list[Floats]:
-    places = dict(zip(rows.id, rows[["x", "y"]].to_numpy(float), strict=True))
-    shapes = []
-    for band in bands[bands.thickness > 0].itertuples():
-        start, end = places[band.id], places[band.second]
-        along = (end - start) / np.linalg.norm(end - start)
-        across = np.array([-along[1], along[0]]) * factor * band.thickness / 2
-        shapes.append(np.array([start + across, end + across, end - across, start - across]))
-    return shapes

@@ -1,5 +1,6 @@
 """Slices through the peak of each searchlight map."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
@@ -8,7 +9,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
 from matplotlib.ticker import MaxNLocator
 from nibabel.affines import apply_affine, voxel_sizes
@@ -18,7 +18,7 @@ from rsaflow.arrays import Bools, Floats
 from rsaflow.io.nifti import read_grid, read_maps
 from rsaflow.study.comparators import COMPARATOR_LABELS, UNCENTRED
 from rsaflow.viz import style
-from rsaflow.viz.axes import add_colorbar, bare
+from rsaflow.viz.axes import add_colorbar, add_lines, bare
 from rsaflow.viz.page import MARGIN, Box, Drawing, Material
 from rsaflow.viz.wording import number, p_text, series
 
@@ -43,7 +43,7 @@ class Slice(NamedTuple):
 def searchlight(material: Material[SearchlightPage]) -> Drawing:
     panels, options = material.options.panels, material.options
     rows = [material.rows(member=one.member, model=one.model).iloc[0] for one in panels]
-    views = [_slices(files, row, material.alpha) for files, row in zip(panels, rows, strict=True)]
+    views = [list(_slices(one, row, material.alpha)) for one, row in zip(panels, rows, strict=True)]
     across = min(len(views), 3 if max(map(len, views)) == 1 else 1 if len(views) < 4 else 2)
     cell = min((style.WIDTH - BAR - MARGIN) / across, 2.9 * max(map(len, views)))
     tallest = max(cut.size_mm[1] for view in views for cut in view)
@@ -58,21 +58,21 @@ def searchlight(material: Material[SearchlightPage]) -> Drawing:
     colours = ScalarMappable(Normalize(-limit, limit), COLOURS)
     for index, (row, view) in enumerate(zip(rows, views, strict=True)):
         box = Box(MARGIN + cell * (index % across), height * (index // across), cell - GAP, height)
-        page.title(box, _title(material, row))
+        who = row.member.replace("_ses-", ", session ").replace("sub-", "subject ", 1)
+        who = f"{row.subjects:.0f} subjects" if row.member == "group" else who
+        page.title(box, f"Model: {material.labels[row.model]}; {who}")
         page.text(box.x, box.y + 0.3, style.shortened(_remark(row), box.width, 6), 6)
         x = box.x
         for cut in view:
             _draw_slice(page.axes(Box(x, box.y + HEADING, *scale * cut.size_mm)), cut, colours)
             x += scale * cut.size_mm[0] + GAP
-    label = ("mean " if rows[0].member == "group" else "") + COMPARATOR_LABELS[
-        options.spec.comparator
-    ]
+    label = "mean " * (rows[0].member == "group") + COMPARATOR_LABELS[options.spec.comparator]
     bar = Box(page.width - BAR, HEADING, 0.08, max(scale * tallest, 0.2))
     add_colorbar(page.axes(bar), colours, label, ticks=MaxNLocator(5, symmetric=True))
     return Drawing(page, _caption(material, rows))
 
 
-def _slices(panel: Panel, row: Any, alpha: float) -> list[Slice]:
+def _slices(panel: Panel, row: Any, alpha: float) -> Iterator[Slice]:
     """Cropped to the voxels with a score. A plane that would be one voxel wide is left out."""
     grid, scores = read_grid(panel.score), read_maps(panel.score)[0]
     p = read_maps(panel.pfwe)[0] if panel.pfwe else np.ones_like(scores)
@@ -84,16 +84,13 @@ def _slices(panel: Panel, row: Any, alpha: float) -> list[Slice]:
     peak = np.round(apply_affine(np.linalg.inv(image.affine), place)) - inside.min(axis=0)
     shape = np.array(values.shape[:3])
     planes = [axis for axis in range(3) if np.delete(shape, axis).min() > 1]
-    slices = []
     for axis in planes or [int(shape.argmin())]:
         plane = values.take(int(peak[axis]), axis=axis)
         size = np.delete(shape * voxel_sizes(image.affine), axis)
         label = f"{'xyz'[axis]} = {number(place[axis], 0)} mm"
         ends = ENDS[axis] if grid.space else ""
-        slices.append(
-            Slice(plane[..., 0], plane[..., 1] <= alpha, np.delete(peak, axis), size, label, ends)
-        )
-    return slices
+        scored, significant = plane[..., 0], plane[..., 1] <= alpha
+        yield Slice(scored, significant, np.delete(peak, axis), size, label, ends)
 
 
 def _draw_slice(ax: Axes, cut: Slice, colours: ScalarMappable) -> None:
@@ -101,19 +98,12 @@ def _draw_slice(ax: Axes, cut: Slice, colours: ScalarMappable) -> None:
     bare(ax).imshow(colours.to_rgba(cut.scores.T), **look)
     for axis, along in enumerate(((0, 1), (1, 0))):
         edges = np.argwhere(np.diff(cut.significant, axis=axis, prepend=False, append=False)) - 0.5
-        outline = LineCollection(list(np.stack([edges, edges + along], axis=1)), colors="black")
-        ax.add_collection(outline, autolim=False).set(lw=0.7, capstyle="projecting", clip_on=False)
+        add_lines(ax, edges, edges + along, color="k", lw=0.7, capstyle="projecting", clip_on=False)
     ax.plot(*cut.peak, "o", color="black", ms=3, mew=0.6, mec="white", clip_on=False)
     ax.set_xlabel(cut.label, size=6, labelpad=3.5)
     for letter, x, side in zip(cut.ends, (0, 1), ("left", "right"), strict=False):
         look = {"xycoords": "axes fraction", "textcoords": "offset points", "color": style.GREY}
         ax.annotate(letter, (x, 0), (0, -3.5), size=6, ha=side, va="top", **look)
-
-
-def _title(material: Material[SearchlightPage], row: Any) -> str:
-    who = row.member.replace("_ses-", ", session ").replace("sub-", "subject ", 1)
-    who = f"{row.subjects:.0f} subjects" if row.member == "group" else who
-    return f"Model: {material.labels[row.model]}; {who}"
 
 
 def _tested(row: Any) -> bool:

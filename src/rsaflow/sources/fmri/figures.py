@@ -135,13 +135,13 @@ def _shifts(page: Page, box: Box, rows: pd.DataFrame) -> str:
     return f"(d) The fit of the mean response is best at a shift of {number(shifts[best], 1)} s."
 
 
-def _draw_roi(ax: Axes, grid: Grid, mean: Array, masks: Sequence[Array]) -> str:
+def _draw_roi(ax: Axes, voxels: Grid, mean: Array, masks: Sequence[Array]) -> str:
     """The slice with most of the smallest mask, over the largest. Returns a line about it."""
-    orientation = nib.orientations.io_orientation(grid.affine)
-    sizes = np.linalg.norm(grid.affine[:3, :3], axis=0)[np.argsort(orientation[:, 0])]
+    orientation = nib.orientations.io_orientation(voxels.affine)
+    sizes = nib.affines.voxel_sizes(voxels.affine)[np.argsort(orientation[:, 0])]
     by_size = sorted(masks, key=np.sum)
     image, inner, outer = (
-        nib.orientations.apply_orientation(flat.reshape(grid.shape, order="F"), orientation)
+        nib.orientations.apply_orientation(flat.reshape(voxels.shape, order="F"), orientation)
         for flat in (np.nan_to_num(mean, posinf=0, neginf=0), by_size[0], by_size[-1])
     )
     across = image.shape.index(1) if 1 in image.shape else 2
@@ -153,7 +153,7 @@ def _draw_roi(ax: Axes, grid: Grid, mean: Array, masks: Sequence[Array]) -> str:
     colours[outer], colours[inner] = to_rgb(OUTER), to_rgb(INNER)
     bare(ax).imshow(colours, aspect=sizes[plane[1]] / sizes[plane[0]], interpolation="none")
     ax.set_anchor("NW")
-    if grid.space and across:
+    if voxels.space and across:
         look: style.Look = {"color": "white", "bbox": {"color": "black", "pad": 0.8, "lw": 0}}
         ax.text(0.03, 0.97, "L", size=style.SMALL, va="top", transform=ax.transAxes, **look)
     return f"{inner.sum():,} of {by_size[0].sum():,} voxels here"
