@@ -16,14 +16,14 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.offsetbox import AnnotationBbox, OffsetImage
 from PIL import Image
-from rsaflow.analysis.layouts import triptych_rows
-from rsaflow.figures import triptychs
 from scipy.cluster.hierarchy import dendrogram, linkage
 from scipy.spatial.distance import squareform
 from scipy.stats import rankdata
 from sklearn.manifold import smacof
 from timing import report, seconds
 
+from rsaflow.analyses.layouts import triptych_rows
+from rsaflow.analyses.overview.figures import triptychs
 from rsaflow.geometry.scaling import arrange, stress
 from rsaflow.io.conditions import read_conditions
 from rsaflow.io.results import write_table
@@ -55,8 +55,9 @@ def best_of(starts, rdm):
 
 def our_triptych(folder, rdm, conditions):
     rdms, stimuli = {"a": rdm}, Stimuli(conditions, "kind")
-    material = Material(pd.DataFrame(triptych_rows(rdms, 0)), rdms, {"a": "RDM"}, stimuli, False)
-    triptychs.draw(material).save(folder / "ours.png", folder / "ours.pdf", folder / "ours.txt")
+    table = pd.DataFrame(triptych_rows(rdms, 0))
+    material = Material(table, rdms, {"a": "RDM"}, stimuli, False, None)
+    triptychs(material).save(folder / "ours.png", folder / "ours.pdf", folder / "ours.txt")
 
 
 @mpl.rc_context({"pdf.fonttype": 42, "font.size": 7})

@@ -1,7 +1,7 @@
 """Every kind of figure, on awkward studies: whole, legible, and true to its table."""
 
-from importlib import import_module
 from itertools import combinations
+from pkgutil import resolve_name
 
 import numpy as np
 import pandas as pd
@@ -14,15 +14,13 @@ from rsaflow.io.conditions import read_conditions
 from rsaflow.io.frames import read_frame
 from rsaflow.io.images import read_image
 from rsaflow.io.matrices import read_rdm
-from rsaflow.study.load import load_study
 from rsaflow.viz.axes import bare
 from rsaflow.viz.page import Box, Material, Page
 from rsaflow.viz.panels import tree_panel
-from rsaflow.viz.placement import place
 from rsaflow.viz.stimuli import Stimuli
-from rsaflow.viz.tags import Tags
-from rsaflow.workflow import figures
-from rsaflow.workflow.plan import Plan
+from rsaflow.viz.tags import Tags, place
+from rsaflow.workflow.plan import load_plan
+from rsaflow.workflow.schedule import Schedule
 
 ODD = '<b>&"$x$'
 
@@ -45,14 +43,14 @@ def small(tmp_path_factory):
 def drawings(small, monkeypatch):
     """The study's figures, drawn again from their saved tables."""
     monkeypatch.chdir(small)
-    plan = Plan(load_study(small / "study.yaml"), small / "study.yaml")
+    plan = load_plan(small / "study.yaml")
     stimuli, drawn = Stimuli(read_conditions("conditions.tsv"), "kind"), {}
-    for name, spec in plan.figures.items():
-        job = figures.draw_figure(plan, name).settings
-        rdms = {key: read_rdm(file) for key, file in job["rdms"].items()}
-        frame = read_frame(figures.figure_file(plan, name, "tsv"))
-        material = Material(frame, rdms, job["labels"], stimuli, True, job["options"])
-        drawn[name] = import_module(f"rsaflow.figures.{spec.kind}").draw(material)
+    for name, figure in Schedule(plan).figures.items():
+        rdms = {key: read_rdm(f"results/s/rdms/{key}.tsv") for key in figure.rdms}
+        labels = {**{key: plan.label(key) for key in rdms}, **figure.labels}
+        frame = read_frame(f"results/s/stats/figure_{name}.tsv")
+        material = Material(frame, rdms, labels, stimuli, True, figure.options)
+        drawn[name] = resolve_name(figure.page)(material)
     return drawn
 
 

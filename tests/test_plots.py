@@ -111,7 +111,7 @@ def test_the_plots_import_neither_pyplot_nor_the_workflow():
     output = subprocess.check_output(
         [sys.executable, "-c", code + "import sys; print(*sys.modules)"]
     )
-    unwanted = {"matplotlib.pyplot", "rsaflow.analysis", "rsaflow.workflow", "rsaflow.figures"}
+    unwanted = {"matplotlib.pyplot", "rsaflow.analyses", "rsaflow.sources", "rsaflow.workflow"}
     assert not unwanted & set(output.decode().split())
 
 
