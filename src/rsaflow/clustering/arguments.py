@@ -1,18 +1,10 @@
 """Checks of the arguments that several clustering functions take."""
 
-from numbers import Integral
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rsaflow.arrays import Ints, codes
 from rsaflow.errors import InputError
-
-
-def require_whole(least: int, **values: object) -> None:
-    for name, value in values.items():
-        if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-            raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
 
 
 def twin_groups(twins: ArrayLike | None, size: int) -> Ints:

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from rsaflow.arrays import Array, Bools, Floats, Ints, codes
-from rsaflow.clustering.arguments import require_whole, twin_groups
+from rsaflow.clustering.arguments import twin_groups
 from rsaflow.errors import InputError
 from rsaflow.inference.corrections import holm
 
@@ -42,10 +42,6 @@ def category_tests(
     A draw swaps whole twin groups of equal size and shuffles within each, so a random set takes
     twins together just as far as its category does. Holm's correction covers all the categories.
     """
-    require_whole(1, draws=draws)
-    require_whole(0, seed=seed)
-    if not categories:
-        return []
     members = _memberships(categories)
     size = len(members)
     trees, classes = _trees(links, size), _size_classes(twin_groups(twins, size))

@@ -9,7 +9,6 @@ from scipy.cluster.hierarchy import DisjointSet
 from rsaflow.arrays import Floats, Ints, codes
 from rsaflow.clustering.links import link_table
 from rsaflow.clustering.screen import rounded_count
-from rsaflow.errors import InputError
 from rsaflow.rdm import RDM
 
 
@@ -28,10 +27,6 @@ def consensus(rdm: RDM, parents: ArrayLike) -> Consensus:
     Of equally frequent links the shorter comes first. The result may be deeper than d_max.
     """
     forests, size = np.asarray(parents), len(rdm)
-    if forests.ndim != 2 or not len(forests) or forests.shape[1] != size:
-        raise InputError(f"parents must have shape (forests, {size}), not {forests.shape}.")
-    if forests.dtype.kind != "i" or forests.min() < -1 or forests.max() >= size:
-        raise InputError(f"parents must be object numbers below {size}, or -1 for a root.")
     clusters = rounded_count((forests < 0).sum(axis=1).mean())
     pairs, table = link_table(forests)
     frequencies = table.sum(axis=0) / len(forests)

@@ -8,36 +8,27 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
 from rsaflow.arrays import Floats, Ints, codes
-from rsaflow.clustering.arguments import require_whole
 from rsaflow.clustering.embedding import completed, principal_coordinates
-from rsaflow.errors import InputError
 from rsaflow.rdm import RDM
 
 STARTS = 50
 
 
 def average_linkage_labels(rdm: RDM, clusters: int) -> Ints:
-    _require_count(clusters, len(rdm))
     pairs = squareform(completed(rdm.matrix), checks=False)
     # SciPy refuses negative heights, and a shift changes no merge.
     tree = linkage(pairs - min(0, pairs.min()), "average")
     return codes(cut_tree(tree, n_clusters=clusters).ravel().tolist())
 
 
-def kmeans_labels(rdm: RDM, clusters: int, seed: int = 0, squared: bool = True) -> Ints:
-    """k-means of points with the RDM's distances.
-
-    `squared` reads them as squared distances, which 1 − r is between standardised patterns.
-    """
-    _require_count(clusters, len(rdm))
-    matrix = completed(rdm.matrix)
-    points, signs = principal_coordinates(matrix if squared else np.maximum(matrix, 0) ** 2)
+def kmeans_labels(rdm: RDM, clusters: int, seed: int = 0) -> Ints:
+    """k-means of points with these squared distances, as 1 − r is between standardised patterns."""
+    points, signs = principal_coordinates(completed(rdm.matrix))
     return kmeans_of_points(points[:, signs > 0], clusters, seed)
 
 
 def kmeans_of_points(points: Floats, clusters: int, seed: int) -> Ints:
     """Gives fewer clusters if there are fewer distinct points."""
-    require_whole(0, seed=seed)
     if not points.any():
         return np.zeros(len(points), dtype=np.intp)
     distinct = len(np.unique(np.round(points / np.abs(points).max(), 9), axis=0))
@@ -49,12 +40,4 @@ def kmeans_of_points(points: Floats, clusters: int, seed: int) -> Ints:
 
 
 def adjusted_rand(labels: ArrayLike, others: ArrayLike) -> float:
-    if np.ndim(labels) != 1 or np.shape(labels) != np.shape(others):
-        raise InputError("both clusterings need one label for each object.")
     return float(adjusted_rand_score(labels, others))
-
-
-def _require_count(clusters: int, size: int) -> None:
-    require_whole(1, clusters=clusters)
-    if clusters > size:
-        raise InputError(f"{size} objects cannot form {clusters} clusters.")

@@ -52,7 +52,7 @@ def best_stretches(sweep: Sweep, overlaps: Floats) -> Iterator[Stretch]:
     means, alone = sweep.clusters.mean(axis=1), _mean_alone(sweep.parents)
     counts = rounded_count(means)
     # Negative distances move the start of the sweep below 0.
-    full_range = sweep.lambda_max - min(0, sweep.lambdas[0]) or 1
+    full_range = sweep.lambdas[-1] - min(0, sweep.lambdas[0]) or 1
     cumulative = np.pad(overlaps.cumsum(axis=0).cumsum(axis=1), (1, 0))
     for count in np.unique(counts).tolist():
         ends = np.flatnonzero(counts == count)

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rsaflow.arrays import Bools, Floats, Ints
-from rsaflow.clustering.arguments import require_whole
 from rsaflow.clustering.crossover import crossed, depths_of
 from rsaflow.clustering.local_search import Neighbours, descendants, improve, neighbours, paid
 from rsaflow.clustering.max_sum import LANES, Graph, settle
@@ -44,8 +44,9 @@ def dmst(rdm: RDM, lam: ArrayLike, d_max: int, runs: int = 50, seed: int = 0) ->
 
     `lam` is the cost of a root: one number, or one per object. A missing pair is never linked.
     """
-    require_whole(1, d_max=d_max, runs=runs)
-    require_whole(0, seed=seed)
+    for name, value, least in (("d_max", d_max, 1), ("runs", runs, 1), ("seed", seed, 0)):
+        if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+            raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
     try:
         root_costs = np.array(lam, dtype=float)
     except (TypeError, ValueError):

@@ -7,13 +7,12 @@ Both results hold only numbers and arrays: `numpy.savez(path, **vars(result))` s
 import zlib
 from dataclasses import dataclass
 from itertools import count
-from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rsaflow.arrays import Array, Bools, Floats, Ints
-from rsaflow.clustering.arguments import require_whole, twin_groups
+from rsaflow.clustering.arguments import twin_groups
 from rsaflow.clustering.clouds import SHAPES, fit_cloud
 from rsaflow.clustering.plateaus import find_plateaus
 from rsaflow.clustering.solver import Solver
@@ -22,7 +21,6 @@ from rsaflow.rdm import RDM
 
 D_MAXES = tuple(range(2, 10))
 MOST_STEPS = 400
-FEWEST_SURROGATES = 19  # with fewer, no p reaches 0.05
 _SETTINGS, _LAST_EDGE, _PLATEAUS, _CLOUDS = range(1, 5)  # keep the random streams apart
 
 
@@ -35,13 +33,11 @@ class _Saved:
 
 @dataclass(frozen=True, eq=False)
 class Sweep(_Saved):
-    """`parents` is (settings, runs, objects); `costs` and `converged` are (settings, runs)."""
+    """`parents` is (settings, runs, objects), and `converged` is (settings, runs)."""
 
     d_max: int
     lambdas: Floats
-    lambda_max: float
     parents: Ints
-    costs: Floats
     converged: Bools
     rdm_checksum: int
 
@@ -69,10 +65,6 @@ def sweep(rdm: RDM, d_max: int, runs: int = 50, coarseness: float = 1, seed: int
 
     The paper's steps are in units of the mean distance, times `coarseness`.
     """
-    require_whole(2, d_max=d_max, runs=runs)
-    require_whole(0, seed=seed)
-    if not (isinstance(coarseness, Real) and 0 < float(coarseness) < np.inf):
-        raise InputError(f"coarseness must be a positive number, not {coarseness!r}.")
     distances = _known_distances(rdm)
     solver = Solver(rdm.matrix, d_max)
     # Fewer than `dmst` allows itself: a sweep makes tens of thousands of runs.
@@ -94,9 +86,7 @@ def sweep(rdm: RDM, d_max: int, runs: int = 50, coarseness: float = 1, seed: int
     return Sweep(
         d_max=d_max,
         lambdas=np.array(lambdas),
-        lambda_max=lambdas[-1],
         parents=np.array([[forest.parents for forest in row] for row in settings], np.int32),
-        costs=np.array([[forest.cost for forest in row] for row in settings]),
         converged=np.array([[forest.converged for forest in row] for row in settings]),
         rdm_checksum=_checksum(rdm.matrix),
     )
@@ -107,11 +97,9 @@ def sweep_surrogates(
 ) -> Surrogates:
     """The plateaus of `surrogates` clouds of each shape. The clouds do not depend on d_max.
 
-    The data get the very same quick search, so the solver's noise favours neither side.
+    The data get the very same quick search, so the solver's noise favours neither side. With
+    fewer than 19 surrogates, no p reaches 0.05.
     """
-    require_whole(2, d_max=d_max)
-    require_whole(FEWEST_SURROGATES, surrogates=surrogates)
-    require_whole(0, seed=seed)
     _known_distances(rdm)
     groups = twin_groups(twins, len(rdm))
     cloud = fit_cloud(rdm.matrix, groups)
