@@ -1,4 +1,4 @@
-"""How well a category matches a subtree of a forest, and whether chance would do as well."""
+"""The hypotheses' categories, how well each matches a subtree, and whether chance would too."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,13 +9,17 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from rsaflow.arrays import Array, Bools, Floats, Ints, codes
-from rsaflow.clustering.arguments import twin_groups
+from rsaflow.clustering.clouds import twin_groups
+from rsaflow.clustering.partitions import kmeans_of_points
 from rsaflow.errors import InputError
 from rsaflow.inference.corrections import holm
 
 BLOCK = 1000  # draws
 
 Tree = tuple[int, list[tuple[int, int]]]  # its root, and (child, parent) pairs from the leaves up
+
+SHAPE_CLUSTERS = EXTREMES = 15
+OBJECTS_FOR_EACH = 6  # a small set has one cluster, or one extreme object, for so many
 
 
 @dataclass(frozen=True)
@@ -137,3 +141,31 @@ def _trees(links: ArrayLike, size: int) -> list[Tree]:
         order, parents = breadth_first_order(graph, root, directed=False)
         trees.append((root, [(child, int(parents[child])) for child in order[:0:-1].tolist()]))
     return trees
+
+
+def shape_categories(features: ArrayLike, seed: int = 0) -> dict[str, Bools]:
+    """The k-means clusters of (objects, features), named 'shape 1' onwards."""
+    points = np.asarray(features, dtype=float)
+    labels = kmeans_of_points(points, _affordable(SHAPE_CLUSTERS, len(points)), seed)
+    return {f"shape {label + 1}": labels == label for label in range(labels.max() + 1)}
+
+
+def low_level_categories(properties: Mapping[str, ArrayLike]) -> dict[str, Bools]:
+    """The objects highest and lowest in each property, as 'high area' and 'low area'.
+
+    Objects that tie with one outside stay outside, lest their order decide, and so do those with
+    NaN. A category left empty is dropped.
+    """
+    categories = {}
+    for name, given in properties.items():
+        values = np.asarray(given, dtype=float)
+        known = int((~np.isnan(values)).sum())
+        count = min(_affordable(EXTREMES, known), known // 2)
+        for end, signed in (("high", -values), ("low", values)):
+            if count and (members := signed < np.sort(signed)[count]).any():
+                categories[f"{end} {name}"] = members
+    return categories
+
+
+def _affordable(wanted: int, objects: int) -> int:
+    return min(wanted, max(2, objects // OBJECTS_FOR_EACH))

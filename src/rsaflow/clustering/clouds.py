@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from rsaflow.arrays import Bools, Floats, Ints
+from rsaflow.arrays import Bools, Floats, Ints, codes
 from rsaflow.clustering.embedding import completed, principal_coordinates, squared_distances
+from rsaflow.errors import InputError
 
 # A box splits into cleaner parts than a Gaussian does, and a Gaussian has more stragglers.
 SHAPES = ("gaussian", "uniform")
@@ -108,3 +110,12 @@ def _portrait(matrix: Floats) -> Floats:
     others = matrix[~np.eye(size, dtype=bool)].reshape(size, -1)
     quantiles = np.quantile(others, (np.arange(size) + 0.5) / size)
     return np.r_[np.sort(others.min(axis=1)), np.sort(others.mean(axis=1)), quantiles]
+
+
+def twin_groups(twins: ArrayLike | None, size: int) -> Ints:
+    """Each object's group, numbered from 0. Without codes, each object is its own."""
+    if twins is None:
+        return np.arange(size)
+    if np.shape(twins) != (size,):
+        raise InputError(f"{size} objects need as many twin codes, not {np.shape(twins)}.")
+    return codes(np.asarray(twins).tolist())

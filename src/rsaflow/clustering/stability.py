@@ -1,16 +1,24 @@
 """Stable regions: ranges of λ that pass the paper's screen and beat structureless surrogates."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from rsaflow.arrays import Ints
-from rsaflow.clustering.excess import plateau_excess
-from rsaflow.clustering.links import overlap_sums
-from rsaflow.clustering.screen import Stretch, best_stretches
+from rsaflow.arrays import Floats, Ints
+from rsaflow.clustering.consensus import overlap_sums, rounded_count
 from rsaflow.clustering.sweep import Surrogates, Sweep
 from rsaflow.errors import InputError
+
+# The paper's screen: a wide range with a steady cluster count and a high overlap.
+LEAST_WIDTH = 0.05
+MOST_FIT_ERROR = 0.01
+LEAST_OVERLAP = 0.9
+
+ONE_IN = 20  # the 5% level
+# Added to each spread, as a share of the range of λ, lest a sliver of a plateau at a count where
+# the surrogates have none outweigh everything else.
+LEAST_SPREAD = 0.01
 
 
 @dataclass(frozen=True)
@@ -24,14 +32,33 @@ class Setting:
 
 
 @dataclass(frozen=True)
-class Region(Stretch):
-    """A stretch with the surrogates' verdict on the plateau of its cluster count."""
+class Region:
+    """Settings `first` to `last` of one sweep, both included, and the plateau of their count."""
 
+    d_max: int
+    first: int
+    last: int
+    lambda_from: float
+    lambda_to: float
+    forests: int
+    clusters: int
+    mean_clusters: float
+    alone: float  # the mean number of objects without a link
+    relative_width: float
+    fit_error: float  # the fitted constant's standard error over its value; NaN for one setting
+    rms_residual: float
+    overlap: float
+    trivial: bool
+    criteria_met: int  # of the three: width, fit and overlap
     plateau_width: float
     surrogate_width: float
     z: float
     threshold: float
     p: float  # allows for the search over d_max and cluster counts
+
+    @property
+    def passes_screen(self) -> bool:
+        return self.criteria_met == 3 and not self.trivial
 
     @property
     def excess(self) -> float:
@@ -68,6 +95,16 @@ class Stability:
         return self.regions[0]
 
 
+@dataclass(frozen=True, eq=False)
+class Excess:
+    """Each array is (d_max values, cluster counts), for the shape that is harder to beat there."""
+
+    expected: Floats  # the surrogates' mean plateau width
+    z: Floats
+    threshold: Floats
+    p: Floats
+
+
 def stability(sweeps: Sequence[Sweep], surrogates: Sequence[Surrogates]) -> Stability:
     """Judge one RDM's sweeps, given the surrogates of the same d_max values, in any order."""
     sweeps = sorted(sweeps, key=lambda sweep: sweep.d_max)
@@ -86,17 +123,7 @@ def stability(sweeps: Sequence[Sweep], surrogates: Sequence[Surrogates]) -> Stab
             sweep.converged.mean(axis=1),
         )
         settings += [Setting(sweep.d_max, *row) for row in np.column_stack(columns).tolist()]
-        for stretch in best_stretches(sweep, overlaps):
-            cell = index, stretch.clusters
-            region = Region(
-                **vars(stretch),
-                plateau_width=float(surrogates[index].observed[stretch.clusters]),
-                surrogate_width=float(test.expected[cell]),
-                z=float(test.z[cell]),
-                threshold=float(test.threshold[cell]),
-                p=float(test.p[cell]),
-            )
-            candidates.append(region)
+        candidates += _regions(sweep, overlaps, surrogates[index].observed, test, index)
 
     candidates.sort(key=lambda region: -region.excess)
     chosen = max(
@@ -121,3 +148,96 @@ def _require_matching(sweeps: Sequence[Sweep], surrogates: Sequence[Surrogates])
         raise InputError("the sweeps and surrogates do not all come from the same RDM.")
     if len({(draws.draw_checksum, draws.geometry) for draws in surrogates}) > 1:
         raise InputError("every d_max needs surrogates with the same seed, number and twins.")
+
+
+def _regions(
+    sweep: Sweep, overlaps: Floats, widths: Floats, test: Excess, row: int
+) -> Iterator[Region]:
+    """For each cluster count, the range that meets most criteria, and then the widest.
+
+    A range starts and ends at its own count. The standard error shrinks with the number of
+    settings, so a long range could otherwise swallow the plateaus beside it. `widths` are the
+    data's plateaus by cluster count, and `row` is the sweep's place in `test`.
+    """
+    _, runs, size = sweep.parents.shape
+    means, alone = sweep.clusters.mean(axis=1), _mean_alone(sweep.parents)
+    counts = rounded_count(means)
+    # Negative distances move the start of the sweep below 0.
+    full_range = sweep.lambdas[-1] - min(0, sweep.lambdas[0]) or 1
+    cumulative = np.pad(overlaps.cumsum(axis=0).cumsum(axis=1), (1, 0))
+    for count in np.unique(counts).tolist():
+        ends = np.flatnonzero(counts == count)
+        first, last = (ends[side] for side in np.triu_indices(len(ends)))
+        stop, settings = last + 1, last + 1 - first
+        shift = _range_means(means - count, first, stop)
+        variance = np.maximum(_range_means((means - count) ** 2, first, stop) - shift**2, 0)
+        error = np.sqrt(variance / np.where(settings > 1, settings - 1, np.nan)) / (count + shift)
+        overlap = cumulative[stop, stop] - 2 * cumulative[first, stop] + cumulative[first, first]
+        overlap = np.clip(overlap / (settings * runs * (settings * runs - 1)), 0, 1)
+        width = (sweep.lambdas[last] - sweep.lambdas[first]) / full_range
+        # Rounded, because a range can span exactly 5% of the settings.
+        met = np.sum(
+            [width.round(9) > LEAST_WIDTH, error < MOST_FIT_ERROR, overlap > LEAST_OVERLAP], axis=0
+        )
+        best = np.lexsort((overlap, settings, met, rounded_count(count + shift) == count))[-1]
+        lone = float(alone[first[best] : stop[best]].mean())
+        yield Region(
+            d_max=sweep.d_max,
+            first=int(first[best]),
+            last=int(last[best]),
+            lambda_from=float(sweep.lambdas[first[best]]),
+            lambda_to=float(sweep.lambdas[last[best]]),
+            forests=int(settings[best] * runs),
+            clusters=count,
+            mean_clusters=float(count + shift[best]),
+            alone=lone,
+            relative_width=float(width[best]),
+            fit_error=float(error[best]),
+            rms_residual=float(np.sqrt(variance[best])),
+            overlap=float(overlap[best]),
+            trivial=bool(count == 1 or lone > size / 2),
+            criteria_met=int(met[best]),
+            plateau_width=float(widths[count]),
+            surrogate_width=float(test.expected[row, count]),
+            z=float(test.z[row, count]),
+            threshold=float(test.threshold[row, count]),
+            p=float(test.p[row, count]),
+        )
+
+
+def _range_means(values: Floats, first: Ints, stop: Ints) -> Floats:
+    sums = np.r_[0, np.cumsum(values)]
+    return (sums[stop] - sums[first]) / (stop - first)
+
+
+def _mean_alone(parents: Ints) -> Floats:
+    settings, runs, children = np.nonzero(parents >= 0)
+    linked = parents >= 0
+    linked[settings, runs, parents[settings, runs, children]] = True
+    return (~linked).sum(axis=2).mean(axis=1)
+
+
+def plateau_excess(depths: Sequence[Surrogates]) -> Excess:
+    """Each data set's plateaus are standardised by those of all the others.
+
+    A plateau of the data must beat the greatest z that a surrogate reaches at any d_max and count.
+    """
+    observed = np.array([draws.observed for draws in depths])
+    least = LEAST_SPREAD * np.array([draws.typical_range or 1 for draws in depths])[:, None]
+    by_shape = []
+    for widths in np.stack([draws.widths for draws in depths], axis=2):
+        surrogates = len(widths)
+        sets = np.concatenate([observed[None], widths])
+        deviations = sets - sets.mean(axis=0)
+        gaps = deviations * (surrogates + 1) / surrogates
+        variances = ((deviations**2).sum(axis=0) - deviations * gaps) / (surrogates - 1)
+        z = np.round(gaps / (np.sqrt(np.maximum(variances, 0)) + least), 6)
+        greatest = np.sort(z[1:].max(axis=(1, 2)))
+        threshold = np.full_like(observed, greatest[-((surrogates + 1) // ONE_IN)])
+        p = (1 + surrogates - np.searchsorted(greatest, z[0])) / (surrogates + 1)
+        by_shape.append([widths.mean(axis=0), z[0], threshold, p])
+    expected, z, threshold, p = np.swapaxes(by_shape, 0, 1)
+    harder = np.argmin(z - threshold, axis=0)
+    return Excess(
+        np.choose(harder, expected), np.choose(harder, z), np.choose(harder, threshold), p.max(0)
+    )

@@ -4,24 +4,26 @@ Both results hold only numbers and arrays: `numpy.savez(path, **vars(result))` s
 `Sweep(**numpy.load(path))` or `Surrogates(**numpy.load(path))` rebuilds it.
 """
 
+import itertools
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rsaflow.arrays import Array, Bools, Floats, Ints
-from rsaflow.clustering.arguments import twin_groups
-from rsaflow.clustering.clouds import SHAPES, fit_cloud
-from rsaflow.clustering.plateaus import find_plateaus
-from rsaflow.clustering.solver import Solver
+from rsaflow.clustering.clouds import SHAPES, fit_cloud, twin_groups
+from rsaflow.clustering.max_sum import LANES
+from rsaflow.clustering.solver import Solver, spanning_forest
 from rsaflow.errors import InputError
 from rsaflow.rdm import RDM
 
 D_MAXES = tuple(range(2, 10))
 MOST_STEPS = 400
 _SETTINGS, _LAST_EDGE, _PLATEAUS, _CLOUDS = range(1, 5)  # keep the random streams apart
+
+REFINEMENTS = 2
 
 
 class _Saved:
@@ -60,6 +62,28 @@ class Surrogates(_Saved):
     draw_checksum: int
 
 
+@dataclass(frozen=True, eq=False)
+class Plateaus:
+    """The range of λ in which each cluster count gives the cheapest forest.
+
+    `counts` falls from one cluster per object; `edges[k]` is the λ that ends `counts[k]`.
+    """
+
+    counts: Ints
+    edges: Floats
+
+    @property
+    def last_edge(self) -> float:
+        return float(self.edges[-1]) if len(self.edges) else 0.0
+
+    @property
+    def widths(self) -> Floats:
+        """By cluster count, from 0. The endless plateaus at both extremes count as 0."""
+        widths = np.zeros(self.counts[0] + 1)
+        widths[self.counts[1:-1]] = np.diff(self.edges)
+        return widths
+
+
 def sweep(rdm: RDM, d_max: int, runs: int = 50, coarseness: float = 1, seed: int = 0) -> Sweep:
     """Step λ up until every run gives one cluster, or the fewest that missing pairs allow.
 
@@ -76,7 +100,7 @@ def sweep(rdm: RDM, d_max: int, runs: int = 50, coarseness: float = 1, seed: int
     step = coarseness * max(paper_step, reach / MOST_STEPS)
 
     lambdas, settings = [], []
-    for setting in count(1):
+    for setting in itertools.count(1):
         lambdas.append(origin + setting * step)
         key = [seed, _SETTINGS, d_max, setting]
         settings.append(solver.solve(np.full((runs, 1), lambdas[-1]), key, attempts))
@@ -135,3 +159,57 @@ def _known_distances(rdm: RDM) -> Floats:
 
 def _checksum(values: Array) -> int:
     return zlib.crc32(np.nan_to_num(values).tobytes())
+
+
+def find_plateaus(solver: Solver, seed: Sequence[int], attempts: int | None = None) -> Plateaus:
+    """A forest's cost is a line in λ, so a few runs trace the lower envelope of them all.
+
+    The first runs span every λ. Later ones go to the edges of the widest plateaus.
+    """
+    size = len(solver.costs)
+    lengths = np.full(size + 1, np.inf)  # of the shortest forest with each cluster count
+    lengths[size] = 0
+    lams = _first_lambdas(solver)
+    for refinement in range(REFINEMENTS + 1):
+        for forest in solver.solve(lams[:, None], [*seed, refinement], attempts):
+            # Cutting a forest's longest links gives one for each higher count.
+            kept = np.cumsum(np.sort(_link_lengths(solver, forest.parents)))[::-1]
+            place = slice(size - len(kept), size)
+            lengths[place] = np.minimum(lengths[place], kept)
+        plateaus = _envelope(lengths)
+        widths = np.r_[0, np.diff(plateaus.edges), np.inf]
+        order = np.argsort(-np.maximum(widths[:-1], widths[1:]), kind="stable")
+        if len(plateaus.edges):
+            lams = np.resize(plateaus.edges[order], LANES)
+    return plateaus
+
+
+def _link_lengths(solver: Solver, parents: Ints) -> Floats:
+    children = np.flatnonzero(parents >= 0)
+    return solver.costs[children, parents[children]]
+
+
+def _first_lambdas(solver: Solver) -> Floats:
+    size = len(solver.costs)
+    tree, _ = spanning_forest(solver.costs, np.full(size, 2 * solver.magnitude), np.arange(size))
+    links = _link_lengths(solver, tree)
+    if not links.size:
+        return np.ones(1)
+    span = np.ptp(solver.costs[np.isfinite(solver.costs)]) or solver.magnitude
+    among_links = np.quantile(links, [0.3, 0.6, 0.8, 0.9, 0.96, 1])
+    beyond = span * np.geomspace(0.02, size, LANES - len(among_links))
+    return np.r_[among_links, links.max() + beyond]
+
+
+def _envelope(lengths: Floats) -> Plateaus:
+    def edge(more: int, fewer: int) -> float:
+        return (lengths[fewer] - lengths[more]) / (more - fewer)
+
+    counts: list[int] = []
+    for count in np.flatnonzero(np.isfinite(lengths))[::-1].tolist():
+        while len(counts) > 1 and edge(counts[-1], count) <= edge(counts[-2], counts[-1]):
+            counts.pop()
+        counts.append(count)
+    return Plateaus(
+        np.array(counts), np.array([edge(*pair) for pair in itertools.pairwise(counts)])
+    )
