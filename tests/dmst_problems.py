@@ -10,8 +10,7 @@ from scipy.sparse import coo_array
 from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import AffinityPropagation
 
-from rsaflow.clustering.excess import plateau_excess
-from rsaflow.clustering.stability import stability
+from rsaflow.clustering.stability import plateau_excess, stability
 from rsaflow.clustering.sweep import sweep, sweep_surrogates
 from rsaflow.rdm import RDM
 

@@ -6,8 +6,7 @@ import pytest
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import shortest_path
 
-from rsaflow.clustering.categories import category_tests
-from rsaflow.clustering.hypotheses import low_level_categories, shape_categories
+from rsaflow.clustering.categories import category_tests, low_level_categories, shape_categories
 from rsaflow.clustering.partitions import adjusted_rand, average_linkage_labels, kmeans_labels
 from rsaflow.errors import InputError
 

@@ -4,9 +4,8 @@ import pytest
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 from rsaflow.clustering import dmst
-from rsaflow.clustering.crossover import crossed
-from rsaflow.clustering.local_search import improve, neighbours, paid
-from rsaflow.clustering.star_bound import star_bound
+from rsaflow.clustering.local_search import crossed, improve, neighbours, paid
+from rsaflow.clustering.pruning import star_bound
 from rsaflow.errors import InputError
 from rsaflow.rdm import RDM
 

@@ -8,12 +8,10 @@ from scipy.stats import sem
 
 from rsaflow.clustering.clouds import fit_cloud
 from rsaflow.clustering.consensus import consensus
-from rsaflow.clustering.excess import plateau_excess
 from rsaflow.clustering.partitions import adjusted_rand
-from rsaflow.clustering.plateaus import find_plateaus
 from rsaflow.clustering.solver import Solver
-from rsaflow.clustering.stability import stability
-from rsaflow.clustering.sweep import Surrogates, Sweep, sweep, sweep_surrogates
+from rsaflow.clustering.stability import plateau_excess, stability
+from rsaflow.clustering.sweep import Surrogates, Sweep, find_plateaus, sweep, sweep_surrogates
 from rsaflow.errors import InputError
 from rsaflow.rdm import RDM
 

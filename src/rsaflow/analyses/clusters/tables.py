@@ -8,9 +8,8 @@ from scipy.optimize import linear_sum_assignment
 from rsaflow.analyses.asking import question
 from rsaflow.analyses.clusters.settings import Finding
 from rsaflow.arrays import Array, Bools, Ints, codes
-from rsaflow.clustering.categories import category_tests
+from rsaflow.clustering.categories import category_tests, low_level_categories, shape_categories
 from rsaflow.clustering.consensus import Consensus, consensus
-from rsaflow.clustering.hypotheses import low_level_categories, shape_categories
 from rsaflow.clustering.partitions import adjusted_rand, average_linkage_labels, kmeans_labels
 from rsaflow.clustering.stability import stability
 from rsaflow.clustering.sweep import Surrogates, Sweep
