@@ -1,44 +1,66 @@
-"""Every image model, named once. Importing this imports none of them."""
+"""Every image model, named once, and their settings. Importing this imports none of them."""
 
+import math
 from dataclasses import dataclass
+from pathlib import Path
+
+from rsaflow.errors import InputError
 
 EVERY_MODEL = ("pixels", "background")
 PROTOTYPES = (*EVERY_MODEL, "prototype_images", "seed")
 
+FEWEST_PIXELS = 16
+
 
 @dataclass(frozen=True)
 class Model:
-    """Names a function from (Stimuli, ModelSettings) to Dissimilarities."""
+    """Its namesake in `module` is a function from (Stimuli, ModelSettings) to Dissimilarities."""
 
     title: str
     module: str
-    function: str
     settings: tuple[str, ...] = EVERY_MODEL  # the fields of ModelSettings that change its result
     needs_figure: bool = False
     accepts_blank: bool = False
 
 
 _PIXELS, _V1, _HMAX = "rsaflow.models.pixels", "rsaflow.models.v1", "rsaflow.models.hmax"
+_SCIELAB = "rsaflow.models.scielab"
 
 MODELS: dict[str, Model] = {
-    "colour": Model("Colour image", _PIXELS, "colour"),
-    "colour_low": Model("Low-resolution colour", _PIXELS, "colour_low"),
-    "grey": Model("Grey image", _PIXELS, "grey"),
-    "grey_low": Model("Low-resolution grey", _PIXELS, "grey_low"),
-    "silhouette": Model("Silhouette", _PIXELS, "silhouette", needs_figure=True),
-    "colour_histogram": Model("Colour histogram", _PIXELS, "colour_histogram", needs_figure=True),
-    "scielab": Model(
-        "S-CIELAB",
-        "rsaflow.models.scielab",
-        "scielab",
-        (*EVERY_MODEL, "degrees"),
-        accepts_blank=True,
-    ),
-    "v1": Model("V1 model", _V1, "v1"),
-    "hmax": Model("HMAX-C2", _HMAX, "hmax", PROTOTYPES),
-    "low_pass": Model("Low-pass grey", _PIXELS, "low_pass"),
-    "high_pass": Model("High-pass grey", _PIXELS, "high_pass"),
-    "v1_averaged": Model("V1 averaged by location", _V1, "v1_averaged"),
-    "shape_tuned": Model("Shape-tuned units", _HMAX, "shape_tuned", PROTOTYPES),
-    "v1_framed": Model("V1 model, black frame", _V1, "v1_framed"),
+    "colour": Model("Colour image", _PIXELS),
+    "colour_low": Model("Low-resolution colour", _PIXELS),
+    "grey": Model("Grey image", _PIXELS),
+    "grey_low": Model("Low-resolution grey", _PIXELS),
+    "silhouette": Model("Silhouette", _PIXELS, needs_figure=True),
+    "colour_histogram": Model("Colour histogram", _PIXELS, needs_figure=True),
+    "scielab": Model("S-CIELAB", _SCIELAB, (*EVERY_MODEL, "degrees"), accepts_blank=True),
+    "v1": Model("V1 model", _V1),
+    "hmax": Model("HMAX-C2", _HMAX, PROTOTYPES),
+    "low_pass": Model("Low-pass grey", _PIXELS),
+    "high_pass": Model("High-pass grey", _PIXELS),
+    "v1_averaged": Model("V1 averaged by location", _V1),
+    "shape_tuned": Model("Shape-tuned units", _HMAX, PROTOTYPES),
+    "v1_framed": Model("V1 model, black frame", _V1),
 }
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    degrees: float = 2.9  # the width of the frame, as a visual angle
+    background: tuple[int, int, int] | None = None  # by default, from transparency or the border
+    pixels: int = 175  # the longer side of each image once it is scaled
+    prototype_images: tuple[str | Path, ...] = ()  # by default, scikit-image's photographs
+    seed: int = 0
+    threads: int = 1
+
+    def __post_init__(self) -> None:
+        if not 0 < self.degrees < math.inf:
+            raise InputError(f"degrees must be above 0, not {self.degrees}.")
+        for name, least in {"pixels": FEWEST_PIXELS, "seed": 0, "threads": 1}.items():
+            if getattr(self, name) < least:
+                raise InputError(f"{name} must be at least {least}, not {getattr(self, name)}.")
+        colour = self.background
+        if colour is not None and (len(colour) != 3 or any(c not in range(256) for c in colour)):
+            raise InputError(
+                f"background must be red, green and blue as whole numbers to 255, not {colour}."
+            )

@@ -10,8 +10,7 @@ from threadpoolctl import threadpool_limits
 from rsaflow.arrays import Floats
 from rsaflow.errors import InputError, suggestion
 from rsaflow.io.notes import Note
-from rsaflow.models.catalogue import MODELS
-from rsaflow.models.settings import ModelSettings
+from rsaflow.models.catalogue import MODELS, ModelSettings
 from rsaflow.models.stimuli import NoFigureGround, load_stimuli
 from rsaflow.rdm import RDM
 
@@ -30,7 +29,7 @@ def compute_model(name: str, images: Mapping[str, Path], settings: ModelSettings
     if name not in MODELS:
         raise InputError(f"there is no model '{name}'. {suggestion(name, MODELS)}")
     model = MODELS[name]
-    function = getattr(import_module(model.module), model.function)
+    function = getattr(import_module(model.module), name)
     try:
         # BLAS's own threads would compete with ours, and change the order of its sums.
         with threadpool_limits(1, "blas"):

@@ -7,10 +7,10 @@ from PIL import Image
 
 from rsaflow.arrays import Array, Floats
 from rsaflow.models.blur import Blur, gaussian
+from rsaflow.models.catalogue import ModelSettings
 from rsaflow.models.colour import rgb_to_lab
 from rsaflow.models.dissimilarity import Dissimilarities, correlate
 from rsaflow.models.parallel import in_threads
-from rsaflow.models.settings import ModelSettings
 from rsaflow.models.stimuli import Stimuli
 
 LOW_RESOLUTION = 28

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from itertools import islice
 from pathlib import Path
 
-from rsaflow.models.settings import ModelSettings
+from rsaflow.models.catalogue import ModelSettings
 
 LOOKED_AT = 8
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from rsaflow.arrays import Bools, Floats
+from rsaflow.models.catalogue import ModelSettings
 from rsaflow.models.colour import rgb_to_grey
-from rsaflow.models.settings import ModelSettings
 from rsaflow.models.stimuli import NoFigureGround, load_stimuli
 
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from rsaflow.arrays import Floats
 from rsaflow.models.blur import Blur, gaussian
+from rsaflow.models.catalogue import ModelSettings
 from rsaflow.models.colour import WHITE, rgb_to_xyz, transform, xyz_to_lab
 from rsaflow.models.dissimilarity import Dissimilarities
 from rsaflow.models.parallel import for_each
-from rsaflow.models.settings import ModelSettings
 from rsaflow.models.stimuli import Stimuli
 
 XYZ_TO_OPPONENT = np.array(

@@ -1,7 +1,7 @@
-"""Stimulus files, converted by one rule to the pixels that every model sees."""
+"""Stimulus files, converted by one rule to the pixels and figures that every model sees."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,16 +10,27 @@ from PIL import Image
 
 from rsaflow.arrays import Array, Bools, Floats
 from rsaflow.errors import InputError, listing
-from rsaflow.io.images import is_lossy, read_image
+from rsaflow.io.images import border, border_colour, is_lossy, read_image
 from rsaflow.io.notes import Note, note
+from rsaflow.models.catalogue import ModelSettings
 from rsaflow.models.colour import rgb_to_grey
 from rsaflow.models.dissimilarity import refuse_constant
-from rsaflow.models.figure import Colour, find_figure, is_cut_out, plain_background
 from rsaflow.models.parallel import in_threads
-from rsaflow.models.settings import ModelSettings
+
+Colour = tuple[int, int, int]
 
 MID_GREY = (128, 128, 128)
 DETAIL = 4  # a huge JPEG is decoded at no less than this many times the working size
+
+FAINT = 4  # levels of 255 by which a plain background may vary
+LEAST_BORDER = 0.1  # the share of the border on which a known background must show
+MOST_FAINT = 0.2  # a larger faint share of a figure is probably a halo
+JPEG_BLOCK = 8
+BLOCKY = 6  # standard deviations above chance
+# Compression leaves ripples within a block or so of an edge, in proportion to its contrast.
+RIPPLE_REACH = 15
+RIPPLE_SHARE = 0.25
+RIPPLE_FLOOR = 16
 
 
 class NoFigureGround(InputError):
@@ -96,21 +107,18 @@ def on_background(image: Image.Image, colour: Colour) -> Image.Image:
 
 def _scaled(file: Path, settings: ModelSettings, with_figure: bool) -> _Scaled:
     stored = read_image(file, DETAIL * settings.pixels)
-    given = None
-    if settings.background is not None:
-        red, green, blue = map(int, settings.background)
-        given = (red, green, blue)
+    given = _colour(settings.background)
     image = on_background(stored, given or MID_GREY)
     alpha, rgb = np.asarray(stored.getchannel("A")), np.asarray(image)
     figure = None
-    if is_cut_out(alpha):
+    if (border(alpha) < 128).mean() >= LEAST_BORDER:
         background: Colour | None = given or MID_GREY
         remarks = [f"transparent background, shown as {background}"]
         figure = alpha >= 128 if with_figure else None
-    elif background := given or plain_background(rgb):
+    elif background := given or _colour(border_colour(rgb, FAINT)):
         remarks = [f"background {background}, {'as set' if given else 'read from the border'}"]
         if with_figure:
-            figure, doubts = find_figure(rgb, background, is_lossy(file))
+            figure, doubts = _find_figure(rgb, background, is_lossy(file))
             remarks += doubts
     else:
         remarks = ["no plain background"]
@@ -159,3 +167,59 @@ def _notes(ids: Sequence[str], scaled: Sequence[_Scaled]) -> Iterator[Note]:
             yield note("images", "all", remark)
         else:
             yield from (note("image", name, remark) for name in names)
+
+
+def _colour(levels: Iterable[int] | None) -> Colour | None:
+    if levels is None:
+        return None
+    red, green, blue = map(int, levels)
+    return red, green, blue
+
+
+def _find_figure(rgb: Array, background: Colour, lossy: bool) -> tuple[Bools | None, list[str]]:
+    """The figure, or None if that background is not there; and any doubts about it."""
+    channels = [np.abs(rgb[..., c].astype(np.int16) - level) for c, level in enumerate(background)]
+    difference = np.maximum.reduce(channels)
+    edge = border(difference)
+    if (edge <= FAINT).mean() < LEAST_BORDER:
+        return None, []
+    uneven = (edge[edge <= FAINT] > 0).mean() > 0.5
+    if lossy or uneven or _shows_jpeg_blocks(difference):
+        figure = _above_noise(difference, np.abs(rgb_to_grey(rgb - np.array(background))))
+        return figure, ["figure estimated, as the image is compressed or noisy"]
+    figure = difference > 0
+    if (figure & (difference <= FAINT)).sum() > MOST_FAINT * figure.sum():
+        doubt = f"over {MOST_FAINT:.0%} of the figure is within {FAINT} levels of the ground"
+        return figure, [doubt]
+    return figure, []
+
+
+def _shows_jpeg_blocks(difference: Array) -> bool:
+    """Whether a faint outline keeps to JPEG's grid, as in a JPEG saved again as PNG."""
+    on_grid, total = 0, 0
+    for rows in (difference, difference.T):
+        higher, lower = np.maximum(rows[1:], rows[:-1]), np.minimum(rows[1:], rows[:-1])
+        steps = ((lower == 0) & (higher > 0) & (higher <= FAINT)).sum(axis=1)
+        on_grid += steps[JPEG_BLOCK - 1 :: JPEG_BLOCK].sum()
+        total += steps.sum()
+    chance = 1 / JPEG_BLOCK
+    return bool(on_grid > total * chance + BLOCKY * np.sqrt(total * chance * (1 - chance)))
+
+
+def _above_noise(difference: Array, grey_difference: Array) -> Bools:
+    from scipy import ndimage  # slow to import, and clean images never need it
+
+    nearby = ndimage.maximum_filter(difference, RIPPLE_REACH)
+    clear = difference > np.maximum(RIPPLE_FLOOR, RIPPLE_SHARE * nearby)
+    # Faint parts of the figure are told from ripples by being wide: ripples keep crossing zero.
+    # Only grey counts here, because colour is stored coarsely and does spread widely.
+    wide = ndimage.binary_opening(grey_difference > RIPPLE_FLOOR, np.ones((5, 5)))
+    parts, count = ndimage.label(clear | wide, np.ones((3, 3)))
+    # A stray ripple is nowhere half as strong as the edge beside it.
+    strong = clear & (2 * difference > ndimage.maximum_filter(difference, 2 * RIPPLE_REACH + 1))
+    real = np.bincount(parts[wide | strong], minlength=count + 1) > 0
+    figure = real[parts]
+    # An enclosed patch is a hole only if much of it has the background's colour.
+    holes, count = ndimage.label(ndimage.binary_fill_holes(figure) & ~figure)
+    plain = np.bincount(holes[grey_difference <= FAINT], minlength=count + 1)
+    return figure | ((holes > 0) & (4 * plain < np.bincount(holes.ravel()))[holes])

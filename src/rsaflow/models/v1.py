@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 
 from rsaflow.arrays import Floats
+from rsaflow.models.catalogue import ModelSettings
 from rsaflow.models.cells import ORIENTATIONS, pool, simple_cells
 from rsaflow.models.colour import rgb_to_grey
 from rsaflow.models.dissimilarity import Dissimilarities, correlation_distances
 from rsaflow.models.parallel import for_each, in_threads, progress
-from rsaflow.models.settings import ModelSettings
 from rsaflow.models.stimuli import Stimuli
 
 # Each complex cell's window, and the sizes of the simple cells that it pools.
