@@ -15,7 +15,7 @@ from rsaflow.models import hmax, v1
 from rsaflow.models.cells import ORIENTATIONS, gabor
 from rsaflow.models.colour import GREY_WEIGHTS
 from rsaflow.models.compute import ModelSettings, compute_model
-from rsaflow.models.photographs import load_photographs
+from rsaflow.models.hmax import load_photographs
 from rsaflow.models.stimuli import load_stimuli
 from rsaflow.simulate.pictures import draw_pictures
 

@@ -17,7 +17,7 @@ from rsaflow.models.catalogue import MODELS
 from rsaflow.models.colour import rgb_to_lab
 from rsaflow.models.compute import ModelSettings, compute_model
 from rsaflow.models.dissimilarity import correlation_distances
-from rsaflow.models.photographs import load_photographs, shipped_photographs
+from rsaflow.models.hmax import load_photographs, shipped_photographs
 from rsaflow.models.stimuli import load_stimuli
 from rsaflow.simulate.pictures import draw_pictures
 
