@@ -10,9 +10,8 @@ from rsaflow.io.files import replacing, write_text
 from rsaflow.io.matrices import write_square
 from rsaflow.io.nifti import write_image
 from rsaflow.io.results import Row, write_cells, write_table
-from rsaflow.simulate import scanner, truth
-from rsaflow.simulate.brain import GRID, LOCALIZER, Brain, make_brain
-from rsaflow.simulate.neurons import spike_counts
+from rsaflow.simulate import brain, scanner
+from rsaflow.simulate.brain import GRID, LOCALIZER
 from rsaflow.simulate.pictures import Picture, draw_pictures
 
 SEED = 2008
@@ -32,31 +31,30 @@ def write_inputs(folder: Path) -> None:
             picture.image.save(partial, "PNG")
     conditions = [_condition(picture) for picture in pictures]
     face_sets = np.array([row["face_set"] for row in conditions])
-    shared = truth.categorical_features(pictures, rng)
+    shared = brain.categorical_features(pictures, rng)
     # People take each ambiguous picture half for the other.
     ambiguous = np.flatnonzero(np.isin(ids, AMBIGUOUS))
     as_seen = shared.copy()
     as_seen[ambiguous] = shared[ambiguous].mean(axis=0)
     features = {
         "IT": shared,
-        "humanIT": truth.species_features(as_seen, pictures, face_sets == "human faces", rng),
-        "monkeyIT": truth.species_features(
+        "humanIT": brain.species_features(as_seen, pictures, face_sets == "human faces", rng),
+        "monkeyIT": brain.species_features(
             shared, pictures, face_sets == "monkey or ape faces", rng
         ),
-        "EVC": truth.retinotopic_features(pictures),
+        "EVC": brain.retinotopic_features(pictures),
     }
     for name, code in features.items():
-        write_square(folder / "truth" / f"{name}.tsv", truth.planted_dissimilarities(code), ids)
+        write_square(folder / "truth" / f"{name}.tsv", brain.planted_dissimilarities(code), ids)
     for animal, units in UNITS.items():
-        counts = spike_counts(features["monkeyIT"], ids, units, SHORT_OF_TRIALS, rng)
+        counts = brain.spike_counts(features["monkeyIT"], ids, units, SHORT_OF_TRIALS, rng)
         write_cells(
             folder / "spikes" / f"monkey-{animal}.tsv", [("unit", "condition", "count"), *counts]
         )
     faces = np.array([picture.category.endswith("face") for picture in pictures])
     for subject in tqdm(SUBJECTS, desc="Simulating runs", unit="subject", delay=2):
-        _write_subject(
-            folder, subject, make_brain(features["humanIT"], features["EVC"], faces, rng), ids, rng
-        )
+        slab = brain.make_brain(features["humanIT"], features["EVC"], faces, rng)
+        _write_subject(folder, subject, slab, ids, rng)
     write_text(folder / "SIMULATED.txt", "Every file in this folder is simulated.\n")
     write_table(folder / "conditions.tsv", conditions)
 
@@ -68,7 +66,7 @@ def _condition(picture: Picture) -> Row:
         "id": picture.id,
         "image": f"images/{picture.id}.png",
         "twin": picture.twin,
-        "animacy": "animate" if truth.is_animate(picture) else "inanimate",
+        "animacy": "animate" if brain.is_animate(picture) else "inanimate",
         "category": picture.category,
         "face_set": species and f"{species} faces",
         "ambiguous": "ambiguous" if picture.id in AMBIGUOUS else "",
@@ -76,21 +74,19 @@ def _condition(picture: Picture) -> Row:
 
 
 def _write_subject(
-    folder: Path, subject: str, brain: Brain, ids: Sequence[str], rng: np.random.Generator
+    folder: Path, subject: str, slab: brain.Brain, ids: Sequence[str], rng: np.random.Generator
 ) -> None:
-    for name, mask in brain.masks.items():
+    for name, mask in slab.masks.items():
         # FFA and PPA are for the workflow to find.
         place = "masks" if name in ("IT", "EVC") else "truth"
         write_image(folder / place / f"sub-{subject}_{name}.nii.gz", mask, GRID, "simulated")
     subject_folder = folder / f"sub-{subject}"
     for session, run in np.ndindex(SESSIONS, RUNS):
         events = scanner.rapid_events(ids, rng)
-        data = scanner.scan(
-            events, ids, brain.responses, brain.baseline, scanner.RAPID_VOLUMES, rng
-        )
+        data = scanner.scan(events, ids, slab.responses, slab.baseline, scanner.RAPID_VOLUMES, rng)
         scanner.write_run(subject_folder / f"ses-{session + 1}_run-{run + 1}", events, *data, GRID)
     events = scanner.block_events(LOCALIZER, rng)
     data = scanner.scan(
-        events, LOCALIZER, brain.localizer, brain.baseline, scanner.LOCALIZER_VOLUMES, rng
+        events, LOCALIZER, slab.localizer, slab.baseline, scanner.LOCALIZER_VOLUMES, rng
     )
     scanner.write_run(subject_folder / "localizer", events, *data, GRID)

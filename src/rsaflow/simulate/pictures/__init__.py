@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from PIL import Image
 
-from rsaflow.simulate.pictures import animals, artificial, humans, natural
+from rsaflow.simulate.pictures import animals, humans, objects
 from rsaflow.simulate.pictures.canvas import Canvas
 
 __all__ = ["Picture", "draw_pictures"]
@@ -55,32 +55,32 @@ _DRAWINGS: dict[str, list[tuple[Callable[[Canvas], None], float, float]]] = {
         (animals.panda_face, 0.8, 10),
     ],
     "natural object": [
-        (natural.apple, 0.82, 0),
-        (natural.banana, 0.92, 0),
-        (natural.eggplant, 0.95, 35),
-        (natural.carrot, 0.98, -40),
-        (natural.grapes, 0.92, 15),
-        (natural.onion, 0.9, -10),
-        (natural.mushroom, 0.84, 8),
-        (natural.fir_tree, 1.0, 0),
-        (natural.sunflower, 1.0, -8),
-        (natural.maple_leaf, 0.94, 20),
-        (natural.mountain, 1.0, 0),
-        (natural.cactus, 0.94, 0),
+        (objects.apple, 0.82, 0),
+        (objects.banana, 0.92, 0),
+        (objects.eggplant, 0.95, 35),
+        (objects.carrot, 0.98, -40),
+        (objects.grapes, 0.92, 15),
+        (objects.onion, 0.9, -10),
+        (objects.mushroom, 0.84, 8),
+        (objects.fir_tree, 1.0, 0),
+        (objects.sunflower, 1.0, -8),
+        (objects.maple_leaf, 0.94, 20),
+        (objects.mountain, 1.0, 0),
+        (objects.cactus, 0.94, 0),
     ],
     "artificial object": [
-        (artificial.hammer, 0.92, 35),
-        (artificial.house, 0.95, 0),
-        (artificial.car, 1.0, 0),
-        (artificial.chair, 0.94, 0),
-        (artificial.mug, 0.8, 0),
-        (artificial.key, 0.86, -35),
-        (artificial.umbrella, 0.98, 18),
-        (artificial.clock, 0.92, -6),
-        (artificial.scissors, 0.9, 60),
-        (artificial.guitar, 1.0, -35),
-        (artificial.sailboat, 0.98, 0),
-        (artificial.lamp, 0.9, 0),
+        (objects.hammer, 0.92, 35),
+        (objects.house, 0.95, 0),
+        (objects.car, 1.0, 0),
+        (objects.chair, 0.94, 0),
+        (objects.mug, 0.8, 0),
+        (objects.key, 0.86, -35),
+        (objects.umbrella, 0.98, 18),
+        (objects.clock, 0.92, -6),
+        (objects.scissors, 0.9, 60),
+        (objects.guitar, 1.0, -35),
+        (objects.sailboat, 0.98, 0),
+        (objects.lamp, 0.9, 0),
     ],
 }
 
