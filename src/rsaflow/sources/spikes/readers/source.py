@@ -12,11 +12,10 @@ from rsaflow.arrays import Floats
 from rsaflow.errors import Problems
 from rsaflow.io.notes import exclusion
 from rsaflow.sources.spikes.readers.columns import NothingSelected
-from rsaflow.sources.spikes.readers.counting import count_spikes
-from rsaflow.sources.spikes.readers.counts import read_counts
 from rsaflow.sources.spikes.readers.folders import raster_files
-from rsaflow.sources.spikes.readers.session import Session, check_clocks
-from rsaflow.sources.spikes.readers.times import read_sessions
+from rsaflow.sources.spikes.readers.rasters import read_raster
+from rsaflow.sources.spikes.readers.session import count_spikes
+from rsaflow.sources.spikes.readers.tables import read_counts, read_sessions
 from rsaflow.sources.spikes.readers.trials import Trials, pool
 from rsaflow.sources.spikes.settings import Spikes
 
@@ -61,20 +60,14 @@ def read_source(
 def _read(
     spec: Spikes, paths: Sequence[str], ids: Sequence[str], edges: Floats, prefix: str, dry: bool
 ) -> list[Trials]:
-    def counted(session: Session) -> Trials:
-        check_clocks(session, spec)
-        return count_spikes(session, edges, dry=dry)
-
-    # The readers of MATLAB and NWB files are slow to import.
     if spec.rasters:
-        from rsaflow.sources.spikes.readers.rasters import read_raster
-
         return [read_raster(paths[0], spec, ids, edges, prefix)]
     if spec.nwb:
-        from rsaflow.sources.spikes.readers.nwb import open_nwb, read_session
+        from rsaflow.sources.spikes.readers.nwb import open_nwb, read_session  # slow to import
 
         with open_nwb(paths[0]) as content:
-            return [counted(read_session(content, paths[0], spec, ids, prefix))]
+            session = read_session(content, paths[0], spec, ids, prefix)
+            return [count_spikes(session, spec, edges, dry)]
     if spec.spike_times:
-        return list(map(counted, read_sessions(paths, spec, ids, prefix)))
+        return [count_spikes(s, spec, edges, dry) for s in read_sessions(paths, spec, ids, prefix)]
     return [read_counts(paths[0], spec, ids, prefix)]
