@@ -13,9 +13,8 @@ from recordings import IDS, record, save_nwb, save_rasters, save_times
 from scipy.io import loadmat
 from studies import CHECKOUT, run, save_study, save_table, square, table
 
-from rsaflow.sources.spikes.discover import discover
+from rsaflow.sources.spikes.discover import discover, label_columns, onset_lines
 from rsaflow.sources.spikes.readers.columns import stored_table
-from rsaflow.sources.spikes.trial_columns import label_columns, onset_lines
 from rsaflow.workflow import spikes
 from rsaflow.workflow.plan import load_plan
 

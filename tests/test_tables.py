@@ -15,7 +15,7 @@ from rsaflow.io.tables import read_table
 from rsaflow.rdm import RDM
 from rsaflow.sources.fmri.readers.events import read_events
 from rsaflow.sources.fmri.readers.runs import read_runs
-from rsaflow.sources.spikes.readers.counts import read_counts
+from rsaflow.sources.spikes.readers.tables import read_counts
 from rsaflow.sources.spikes.settings import Spikes
 
 CLEAN = "id\tx\ty\n01\t0.5\t2\nNA\t-1.25\t3\né 1\t10\t4\n"
