@@ -3,14 +3,18 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
+from rsaflow.arrays import natural_key
 from rsaflow.discover.found import Choices, Found, candidates, quoted, written
 from rsaflow.errors import InputError, listing
 from rsaflow.io.paths import Member, entities
+from rsaflow.io.tables import NO_LABEL, Table, read_table
 from rsaflow.sources.fmri.discover import bids
 from rsaflow.sources.fmri.discover.bids import File
-from rsaflow.sources.fmri.discover.events import Roles, event_roles
 from rsaflow.sources.fmri.rois import split_runs
 
 Rows = list[dict[str, str]]
@@ -20,6 +24,28 @@ OPTIONS = """\
 # drift: cosine               # fourier (default) or cosine
 # noise_model: ar1            # ols (default) or ar1
 # max_displacement_mm: 0.9    # leave out volumes that moved more"""
+
+KIND = "trial_type"
+NUISANCE = {"catch", "target", "oddball", "response", "button", "cue", "instruction", "feedback"}
+BASELINE = {"rest", "fixation", "baseline", "null", "blank", "iti", NO_LABEL}
+MEASURES = {"onset", "duration", "response_time", "rt", "sample"}
+FEWEST_CONDITIONS = 4
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Which column of the events files names the conditions, and which events are none."""
+
+    column: str
+    other_columns: list[str]
+    nuisance: dict[str, list[str]]
+    ignored: dict[str, list[str]]
+    by_run: list[set[str]]  # the conditions of each file
+    stimuli: dict[str, str]  # the `stim_file` of each condition that has just one
+
+    @property
+    def ids(self) -> list[str]:
+        return sorted(set().union(*self.by_run), key=natural_key)
 
 
 def discover(folders: Sequence[Path], choices: Choices) -> list[Found]:
@@ -168,3 +194,55 @@ def _template(path: Path, members: Sequence[Member]) -> str:
     if members[0].session:
         template = re.sub("ses-[A-Za-z0-9]+", "ses-{session}", template)
     return template if all(Path(member.fill(template)).is_file() for member in members) else ""
+
+
+def event_roles(files: Sequence[str], wanted: str | None) -> Roles:
+    tables = [read_table(file, ["onset", "duration"]) for file in files]
+    values = {
+        name: {value for table in tables for value in table.labels(name)}
+        for name in tables[0].header
+        if name and name.lower() not in MEASURES and all(table.has(name) for table in tables)
+    }
+    if not values:
+        raise InputError(f"{files[0]}: no column of all events files could name the conditions.")
+    kind = next((name for name in values if name.lower() == KIND), "")
+    offered = sorted(values, key=lambda name: _likelihood(name == kind, values[name]), reverse=True)
+    column = bids.choose("condition-column", offered, wanted)
+    columns = list(dict.fromkeys(filter(None, [kind, column])))
+    nuisance = _named(tables, columns, NUISANCE)
+    kept = [_without(table, nuisance) for table in tables]
+    ignored = _named(kept, columns, BASELINE)
+    kept = [_without(table, ignored) for table in kept]
+    shown: dict[str, set[str]] = {}
+    for table in kept:
+        for name, file in zip(table.labels(column), table.optional_text("stim_file"), strict=True):
+            shown.setdefault(name, set()).add(file)
+    stimuli = {name: min(paths) for name, paths in shown.items() if len(paths) == 1 and min(paths)}
+    others = [name for name in offered if name != column]
+    by_run = [set(table.labels(column)) for table in kept]
+    return Roles(column, others, nuisance, ignored, by_run, stimuli)
+
+
+def _likelihood(is_kind: bool, values: set[str]) -> tuple[bool, bool, bool, int]:
+    """`trial_type` if it tells enough conditions apart; else the text that tells the most."""
+    names = [value for value in values if value.lower() not in NUISANCE | BASELINE]
+    enough = len(names) >= FEWEST_CONDITIONS
+    text = any(letter.isalpha() for name in names for letter in name)
+    return is_kind and enough, text and enough, is_kind, len(names)
+
+
+def _named(
+    tables: Sequence[Table], columns: Sequence[str], words: set[str]
+) -> dict[str, list[str]]:
+    chosen = {}
+    for column in columns:
+        values = {value for table in tables for value in table.labels(column)}
+        if matches := sorted(value for value in values if value.lower() in words):
+            chosen[column] = matches
+    return chosen
+
+
+def _without(table: Table, chosen: dict[str, list[str]]) -> Table:
+    for column, values in chosen.items():
+        table = table.where(~np.isin(table.labels(column), values))
+    return table
