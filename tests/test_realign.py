@@ -13,7 +13,7 @@ from scipy.spatial.transform import Rotation
 from rsaflow.errors import InputError
 from rsaflow.io.tables import read_table
 from rsaflow.sources.fmri import realign
-from rsaflow.sources.fmri.slice_timing import correct_slices, slice_timing
+from rsaflow.sources.fmri.realign import correct_slices, slice_timing
 
 sitk = pytest.importorskip("SimpleITK")
 
