@@ -8,9 +8,9 @@ import numpy as np
 from rsaflow.arrays import Array, Bools, Ints, ranks
 from rsaflow.errors import InputError, listing
 from rsaflow.io.files import FilePath
-from rsaflow.io.matlab import as_id
 from rsaflow.io.matrices import IGNORE_ADVICE
 from rsaflow.io.tables import NO_LABEL, Table
+from rsaflow.io.variables import as_id
 from rsaflow.sources.spikes.settings import Range, Spikes
 
 SESSION_COLUMNS = ("subject", "animal", "session")

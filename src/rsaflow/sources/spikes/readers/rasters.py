@@ -9,8 +9,8 @@ from scipy import sparse
 from rsaflow.arrays import Array, Floats, Ints
 from rsaflow.errors import InputError, Problems, about
 from rsaflow.io.files import FilePath
-from rsaflow.io.matlab import field, read_matlab
 from rsaflow.io.tables import Table
+from rsaflow.io.variables import field, read_matlab
 from rsaflow.sources.spikes.readers import columns
 from rsaflow.sources.spikes.readers.trials import Trials
 from rsaflow.sources.spikes.settings import Spikes
