@@ -41,6 +41,7 @@ class Table:
     cells: Array  # (rows, columns)
     lines: Ints  # each row's line in the file
     separator: str
+    line_name: str = "line"  # a binary file has rows where a text file has lines
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -58,7 +59,7 @@ class Table:
         return matches[0]
 
     def error(self, row: int, message: str) -> InputError:
-        return InputError(f"{self.path}, line {self.lines[row]}: {message}")
+        return InputError(f"{self.path}, {self.line_name} {self.lines[row]}: {message}")
 
     def refuse(self, rows: Iterable[int], message: Callable[[int], str]) -> None:
         """Raise one error with a line for each of these rows, if there are any."""

@@ -1,7 +1,6 @@
 """What the columns of a table of trials or of units say, whichever file it came from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -21,15 +20,7 @@ class NothingSelected(InputError):
     """No fault in one session of several, whose units may all be in another area."""
 
 
-@dataclass(frozen=True)
-class StoredTable(Table):
-    """Columns from a binary file, which has rows where a text file has lines."""
-
-    def error(self, row: int, message: str) -> InputError:
-        return InputError(f"{self.path}, row {self.lines[row]}: {message}")
-
-
-def stored_table(where: FilePath, columns: Mapping[str, Array], rows: int) -> StoredTable:
+def stored_table(where: FilePath, columns: Mapping[str, Array], rows: int) -> Table:
     """The columns that hold one number or text a row."""
     texts = {
         name: [NO_LABEL if value != value else as_id(value) for value in values]
@@ -40,7 +31,7 @@ def stored_table(where: FilePath, columns: Mapping[str, Array], rows: int) -> St
         )
     }
     cells = np.array(list(texts.values()), dtype=object).reshape(len(texts), rows).T
-    return StoredTable(where, list(texts), cells, np.arange(1, rows + 1), "\t")
+    return Table(where, list(texts), cells, np.arange(1, rows + 1), "\t", "row")
 
 
 def selected(table: Table, selection: Mapping[str, list[str] | Range]) -> Bools:

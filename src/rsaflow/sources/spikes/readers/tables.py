@@ -29,7 +29,9 @@ def read_counts(path: FilePath, spec: Spikes, ids: Sequence[str], prefix: str = 
     with problems.noted():
         runs = columns.run_codes(table, spec)
     with problems.noted():
-        counts = _counts(table)
+        counts = table.numbers(["count"], missing=True)[:, 0]
+        message = "a count is negative. Write n/a for a missing trial."
+        table.refuse(np.flatnonzero(counts < 0), lambda _: message)
     problems.raise_any()
     return Trials(
         [prefix + "/".join(key) for key in dict.fromkeys(keys)],
@@ -40,13 +42,6 @@ def read_counts(path: FilePath, spec: Spikes, ids: Sequence[str], prefix: str = 
         np.array(spec.window_ms, dtype=float),
         sparse.csr_array(np.nan_to_num(counts)[:, None]),
     )
-
-
-def _counts(table: Table) -> Floats:
-    counts = table.numbers(["count"], missing=True)[:, 0]
-    message = "a count is negative. Write n/a for a missing trial."
-    table.refuse(np.flatnonzero(counts < 0), lambda _: message)
-    return counts
 
 
 def read_sessions(
