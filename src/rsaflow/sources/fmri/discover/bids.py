@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from rsaflow.arrays import natural_key
 from rsaflow.errors import InputError, listing, suggestion
 
 # What tells one acquisition from another; a derivative adds its space and description.
@@ -139,7 +138,3 @@ def run_names(runs: Sequence[File]) -> list[str]:
             "its events if they are elsewhere."
         )
     return names
-
-
-def in_order(runs: Iterable[File]) -> list[File]:
-    return sorted(runs, key=lambda run: natural_key(run.path.name))

@@ -59,9 +59,8 @@ def discover(folders: Sequence[Path], choices: Choices) -> list[Found]:
     space = bids.choose("space", spaces, choices.space)
 
     def of_task(name: str) -> list[File]:
-        return bids.in_order(
-            r for r in runs if (r.entities.get("task", ""), r.space) == (name, space)
-        )
+        chosen = (r for r in runs if (r.entities.get("task", ""), r.space) == (name, space))
+        return sorted(chosen, key=lambda run: natural_key(run.path.name))
 
     rows = _rows(of_task(task), files, preprocessed)
     roles = event_roles([row["events"] for row in rows], choices.condition_column)
@@ -209,10 +208,8 @@ def event_roles(files: Sequence[str], wanted: str | None) -> Roles:
     offered = sorted(values, key=lambda name: _likelihood(name == kind, values[name]), reverse=True)
     column = bids.choose("condition-column", offered, wanted)
     columns = list(dict.fromkeys(filter(None, [kind, column])))
-    nuisance = _named(tables, columns, NUISANCE)
-    kept = [_without(table, nuisance) for table in tables]
-    ignored = _named(kept, columns, BASELINE)
-    kept = [_without(table, ignored) for table in kept]
+    nuisance, kept = _set_aside(tables, columns, NUISANCE)
+    ignored, kept = _set_aside(kept, columns, BASELINE)
     shown: dict[str, set[str]] = {}
     for table in kept:
         for name, file in zip(table.labels(column), table.optional_text("stim_file"), strict=True):
@@ -231,18 +228,14 @@ def _likelihood(is_kind: bool, values: set[str]) -> tuple[bool, bool, bool, int]
     return is_kind and enough, text and enough, is_kind, len(names)
 
 
-def _named(
-    tables: Sequence[Table], columns: Sequence[str], words: set[str]
-) -> dict[str, list[str]]:
-    chosen = {}
+def _set_aside(
+    tables: list[Table], columns: Sequence[str], words: set[str]
+) -> tuple[dict[str, list[str]], list[Table]]:
+    """Each column's values that are among the words, and the tables without those events."""
+    chosen, kept = {}, tables
     for column in columns:
         values = {value for table in tables for value in table.labels(column)}
         if matches := sorted(value for value in values if value.lower() in words):
             chosen[column] = matches
-    return chosen
-
-
-def _without(table: Table, chosen: dict[str, list[str]]) -> Table:
-    for column, values in chosen.items():
-        table = table.where(~np.isin(table.labels(column), values))
-    return table
+            kept = [table.where(~np.isin(table.labels(column), matches)) for table in kept]
+    return chosen, kept
