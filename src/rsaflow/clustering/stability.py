@@ -111,7 +111,7 @@ def stability(sweeps: Sequence[Sweep], surrogates: Sequence[Surrogates]) -> Stab
     surrogates = sorted(surrogates, key=lambda draws: draws.d_max)
     _require_matching(sweeps, surrogates)
     test = plateau_excess(surrogates)
-    settings, candidates = [], []
+    settings, candidates = [], list[Region]()
     for index, sweep in enumerate(sweeps):
         overlaps, clusters = overlap_sums(sweep.parents), sweep.clusters
         runs = clusters.shape[1]
