@@ -45,7 +45,7 @@ def on(
     plan: Plan, key: str, names: Iterable[str], categories: Sequence[str] = ()
 ) -> dict[str, Any]:
     """The fields of a step that tests these RDMs or columns, and these categories."""
-    rdms, columns = [], list(categories)
+    rdms, columns = list[str](), list(categories)
     for name in names:
         (rdms if name in plan.rdms or name not in plan.columns else columns).append(name)
     settings = {"inference": plan.study.inference, "seed": plan.study.seed, "categories": columns}

@@ -1,4 +1,4 @@
-"""The job that saves the table behind a figure, and then draws that table."""
+"""Saving the table behind a figure, and then drawing that table."""
 
 import gc
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ from rsaflow.stacks.stack import Stack
 from rsaflow.viz.page import Material, Options
 from rsaflow.viz.stimuli import Stimuli
 from rsaflow.workflow.runtime import Running
-from rsaflow.workflow.settings import Drawing, unpack
+from rsaflow.workflow.step import Figure
 
 
 @dataclass(frozen=True)
@@ -46,24 +46,24 @@ class Request(Generic[Options]):
         ]
 
 
-def draw_figure(job: Running, settings: Drawing) -> None:
+def draw_figure(job: Running, figure: Figure) -> None:
     gc.disable()  # it would spend a fifth of the job on searching the libraries' objects
-    module, _, kind = settings.page.rpartition(".")
-    figures, options, output = import_module(module), unpack(settings.options), job.output
-    with about(f"figure '{settings.name}'"):
-        stacks = {name: job.stack(name) for name in job.orders.rdms}
+    module, _, kind = figure.page.rpartition(".")
+    figures, options, output = import_module(module), figure.options, job.output
+    with about(f"figure '{figure.key}'"):
+        stacks = {name: job.stack(name) for name in figure.rdms}
         means = [stack.rdm() for stack in stacks.values()]
         means = in_common(*means) if getattr(options, "in_common", False) else means
         rdms = dict(zip(stacks, means, strict=True))
         results = {
             table: [row for file in files for row in read_rows(file)]
-            for table, files in settings.tables.items()
+            for table, files in figure.shown.items()
         }
-        request = Request(stacks, rdms, job.conditions, options, results, settings.seed)
+        request = Request(stacks, rdms, job.conditions, options, results, figure.seed)
         job.write_table(output.table, getattr(figures, f"{kind}_table", Request.test_rows)(request))
-        table, stimuli = read_frame(output.table), Stimuli(job.conditions, settings.colour_by)
-        shown = table, rdms, settings.labels, stimuli, job.orders.simulated
-        material = Material(*shown, options, settings.alpha, settings.scaling)
+        table, stimuli = read_frame(output.table), Stimuli(job.conditions, figure.colour_by)
+        shown = table, rdms, figure.labels, stimuli, job.orders.simulated
+        material = Material(*shown, options, figure.alpha, figure.scaling)
         drawing = getattr(figures, kind)(material)
     withheld = set(table.filter(like="withheld").to_numpy().flat)
     reasons = [f"There is no p where {c.reason}. {c.cure}" for c in Cause if c in withheld]

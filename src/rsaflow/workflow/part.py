@@ -101,7 +101,7 @@ class Part:
         files: Sequence[str] = (),
         quality: bool = False,
     ) -> Figure:
-        """The figure that `kind` in its `figures` draws. `files` are other results that it reads."""
+        """The figure that `kind` in its `figures` draws. `files` are other results it reads."""
         plan, module = self.plan, f"{type(self).__module__.rpartition('.')[0]}.figures"
         tables = {
             table: [step.piece(plan.folder, key, table) for key in keys]
@@ -121,5 +121,5 @@ class Part:
             results=[*(file for pieces in tables.values() for file in pieces), *files],
             columns=["label", *filter(None, [plan.colour_by]), *columns],
             images=bool(rdms),
-            modules=["rsaflow.workflow.drawing", f"{module}.{kind}"],
+            modules=["rsaflow.workflow.drawing", module],
         )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar, Literal, NamedTuple, TypeVar
+from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 
 from rsaflow.io.files import replacing
 from rsaflow.io.matrices import write_square
@@ -127,11 +127,11 @@ class Source:
     def steps(self) -> list[Step]:
         """Each writes the stack that its key names."""
         key, members, places = self.key, self.members, list(self.places)
-        pieces = {
-            "": [(key, members, places, self.levels)],
-            "members": [(f"{key}/{m.label}", [m], places, [m]) for m in members],
-            "places": [(f"{key}/{place}", members, [place], members) for place in places],
-        }[self.split]
+        pieces: list[Any] = [(key, members, places, self.levels)]
+        if self.split == "members":
+            pieces = [(f"{key}/{m.label}", [m], places, [m]) for m in members]
+        elif self.split == "places":
+            pieces = [(f"{key}/{place}", members, [place], members) for place in places]
         steps: list[Step] = [self.filled(m, *p) for m, p in zip(self.measures, pieces, strict=True)]
         if self.split:
             steps.append(self.filled(JoinStack(), key, members, places, self.means))

@@ -1,4 +1,4 @@
-"""The steps that fit every voxel: realignment, the maps that choose voxels, and a session's maps."""
+"""The steps that fit every voxel: realignment, the maps that choose voxels, and all others."""
 
 from collections.abc import Sequence
 from typing import ClassVar

@@ -108,9 +108,8 @@ class FmriSource(Part):
         files = run_files(runs := runs or self.sessions[member])
         made = [file for file in files if file.startswith(self.realigned_stem(""))]
         given = [file for file in (*files, *masks) if file not in made]
-        return dict(
-            key=member.label, member=member, runs=runs, model=self.spec, files=given, results=made
-        )
+        fields = {"key": member.label, "member": member, "runs": runs, "model": self.spec}
+        return fields | {"files": given, "results": made}
 
     def sources(self) -> Iterator[Source]:
         places, groups = {}, dict[object, Alike]()
@@ -133,7 +132,9 @@ class FmriSource(Part):
         for owner, runs in dict(
             map(self.localizer, self.sessions if self.contrasts else ())
         ).items():
-            fields = self.on_runs(owner, runs) | {"model": self.spec.localizer_model}
+            fields: dict[str, Any] = self.on_runs(owner, runs) | {
+                "model": self.spec.localizer_model
+            }
             yield mapping.FitLocalizer(**fields, contrasts=self.contrasts)
         for member, runs in self.sessions.items():
             yield mapping.MapSession(**self.on_runs(member), parts=self.parts)

@@ -11,9 +11,8 @@ from pydantic import BeforeValidator, Field, PositiveFloat
 from rsaflow.errors import InputError, listing, suggestion
 from rsaflow.io.images import IMAGE_SUFFIXES
 from rsaflow.io.notes import absent_conditions
-from rsaflow.models.catalogue import MODELS
+from rsaflow.models.catalogue import MODELS, ModelSettings
 from rsaflow.models.probe import shows_figures
-from rsaflow.models.settings import ModelSettings
 from rsaflow.stacks.stack import Stack
 from rsaflow.study.base import Section, StudyKeys, Text, Texts
 from rsaflow.workflow.part import Part
