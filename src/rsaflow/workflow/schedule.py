@@ -15,7 +15,8 @@ class Schedule:
     def __init__(self, plan: Plan) -> None:
         self.plan, self.study = plan, plan.study
         self._parts = plan.parts[len(SOURCES) :] + plan.parts[: len(SOURCES)]  # as in the report
-        self._work = [step for part in self._parts for step in part.steps()]
+        self._steps = {part: list(part.steps()) for part in plan.parts}
+        self._work = [step for steps in self._steps.values() for step in steps]
         self._work += (step for source in plan.sources.values() for step in source.steps)
 
     @cached_property
@@ -29,6 +30,8 @@ class Schedule:
     def tables(self) -> dict[str, tuple[Table, list[str]]]:
         """Each with its pieces."""
         always = {name: table for part in self._parts for name, table in part.tables.items()}
+        for step in (step for part in self._parts for step in self._steps[part]):
+            always |= step.tables
         tables = {name: (table, list[str]()) for name, table in always.items()}
         for step in (*self._work, *self._hashing):
             for name, table in step.tables.items():

@@ -19,9 +19,9 @@ from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.step import NOTES, Step, Table
 
 QUALITY_TABLES = {
-    "onset_shifts": Table(columns=["member"]),
     "runs": Table("Each run's timing and head motion"),
     "design": Table("Each condition's analysed trials, and the collinearity of its predictor"),
+    "onset_shifts": Table(columns=["member"]),
     "motion": Table(columns=["member"]),
 }
 
@@ -111,11 +111,13 @@ class MapSession(OnRuns):
                     write_square(
                         files[at], white_noise_rdm(part.model.covariance, squared), part.ids
                     )
-                trials += (rows := quality.trial_rows(part, label, name))
-                job.write_table(output.conditions[at], rows)
+                job.write_table(
+                    output.conditions[at], rows := quality.trial_rows(part, label, name)
+                )
+                trials += rows if name in ("analysed", "all") else []
             analysed = parts.get("analysed", session)
             mean, shifts = quality.scan_runs(session)
-            checked = shifts, list(quality.run_rows(session)), list(quality.design_rows(analysed))
+            checked = list(quality.run_rows(session)), list(quality.design_rows(analysed)), shifts
         write_image(output.mean, mean, session.grid, job.mark)
         write_cells(output.matrix, quality.first_design(analysed))
         for table, rows in zip(

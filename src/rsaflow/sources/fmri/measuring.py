@@ -1,7 +1,7 @@
 """The steps that choose a session's ROIs, and give their RDMs from one reading of its runs."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 
@@ -12,6 +12,7 @@ from rsaflow.errors import about
 from rsaflow.io.nifti import read_grid, read_maps, read_mask, require_same_grid, write_image
 from rsaflow.io.notes import absent_conditions, exclusion
 from rsaflow.sources.fmri import rois
+from rsaflow.sources.fmri.cleaning import BLOCK_VOXELS
 from rsaflow.sources.fmri.folds import fold_notes
 from rsaflow.sources.fmri.mapping import OnRuns
 from rsaflow.sources.fmri.observing import observe
@@ -64,6 +65,12 @@ class Alike(Settings):
     spares_runs: bool
     places: dict[str, list[str]]  # of each ROI
 
+    def mask(self, size: int, voxels: Mapping[str, Ints]) -> Bools:
+        """Maps are fitted in whole blocks, which round exactly as the saved maps do."""
+        numbers = np.concatenate([voxels[name] for names in self.places.values() for name in names])
+        step = BLOCK_VOXELS if self.how.distance == "correlation" else 1
+        return np.isin(np.arange(size) // step, numbers // step)
+
 
 class MeasureSession(Measure, OnRuns):
     groups: list[Alike]
@@ -72,12 +79,14 @@ class MeasureSession(Measure, OnRuns):
     def stacks(self, job: Running) -> Iterator[Stack]:
         with about(self.member.label):
             session, voxels = self.session(job), rois.read_voxels(job.input.voxels)
-        used, channels = _union(math.prod(session.grid.shape), voxels, voxels)
+        size = math.prod(session.grid.shape)
+        masks = [group.mask(size, voxels) for group in self.groups]
+        used = np.logical_or.reduce(masks)
         held = session.at(used, keep=True)
-        for group in self.groups:
-            names = [name for places in group.places.values() for name in places]
-            some, within = _union(int(used.sum()), channels, names)
-            yield from self._alike(job, held.at(some), group, within)
+        for group, mask in zip(self.groups, masks, strict=True):
+            position = np.cumsum(mask) - 1
+            channels = {name: position[numbers] for name, numbers in voxels.items()}
+            yield from self._alike(job, held.at(mask[used]), group, channels)
 
     def needs(self, size: Size) -> tuple[float, float]:
         megabytes, seconds = OnRuns.needs(self, size)
@@ -114,12 +123,3 @@ class MeasureSession(Measure, OnRuns):
                     notes += on_halves
                     yield stack
                 job.note([*notes, *lost()], key, self.member.label)
-
-
-def _union(
-    size: int, voxels: Mapping[str, Ints], names: Iterable[str]
-) -> tuple[Bools, dict[str, Ints]]:
-    """The mask of these RDMs' voxels, and each one's places among those."""
-    used = np.bincount(np.concatenate([voxels[name] for name in names]), minlength=size) > 0
-    position = np.cumsum(used) - 1
-    return used, {name: position[voxels[name]] for name in names}

@@ -94,7 +94,7 @@ def first_design(session: Session) -> list[list[object]]:
 
 
 def cautions(
-    member: str, shifts: Sequence[Row], runs: Sequence[Row], design: Sequence[Row]
+    member: str, runs: Sequence[Row], design: Sequence[Row], shifts: Sequence[Row]
 ) -> Iterator[Caution]:
     t = np.nan_to_num([row["t"] for row in shifts])
     best, given = shifts[int(t.argmax())], next(row for row in shifts if row["shift_s"] == 0)

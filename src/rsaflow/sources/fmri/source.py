@@ -70,8 +70,12 @@ class FmriSource(Part):
 
     @cached_property
     def parts(self) -> list[str]:
-        """The sets of runs that give some ROI's patterns."""
-        return sorted({run_parts(roi.spares_runs)[0] for roi in self.spec.rois.values()})[::-1]
+        """The sets of runs whose maps are saved: halves too, where a correlation uses them."""
+        compared, parts = {name for part in self.plan.parts for name in part.halves()}, set[str]()
+        for key, roi in self.spec.rois.items():
+            halved = roi.distance == "correlation" and (roi.two_sets or key in compared)
+            parts.update(run_parts(roi.spares_runs)[: 3 if halved else 1])
+        return sorted(parts, reverse=True)
 
     def localizer(self, session: Member, raw: bool = False) -> tuple[Member, list[Run]]:
         """A session's own localizer runs, or else all of its subject's."""
