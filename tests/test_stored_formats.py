@@ -1,0 +1,65 @@
+"""What a release stored still opens, and can be rerun in place.
+
+`stored/format1.tar.xz` is a folder in which commit fcf1cd2 ran the targets `rdms` and `stats` of a
+small simulated study, with Snakemake's records.
+"""
+
+import shutil
+import tarfile
+from pathlib import Path
+
+import nibabel as nib
+import numpy as np
+import pandas as pd
+import pytest
+from studies import run, table
+
+from rsaflow.io.matrices import read_rdm, read_square
+
+
+@pytest.fixture(scope="module")
+def stored(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stored")
+    with tarfile.open(Path(__file__).parent / "stored/format1.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+def documented(results):
+    files = (path.relative_to(results) for path in results.rglob("*.*") if path.is_file())
+    return [path for path in files if path.parts[0] not in ("work", "logs", ".lock")]
+
+
+def test_its_rdms_open(stored):
+    files = list((stored / "results/s/rdms").glob("*.tsv"))
+    assert len(files) == 17
+    for file in files:
+        expected = table(file).set_index("id")
+        rdm = read_rdm(file)
+        assert list(rdm.ids) == list(expected.index)
+        np.testing.assert_allclose(rdm.matrix, expected, atol=1e-15)
+    assert read_square(stored / "results/s/rdms/two_sets/IT_size-10.tsv")[0].shape == (6, 6)
+
+
+def test_it_reruns_in_place_to_the_same_results(stored, tmp_path):
+    folder = shutil.copytree(stored, tmp_path / "study")
+    before, after = stored / "results/s", folder / "results/s"
+    run(folder)
+    assert (after / "report.html").exists()
+    assert len(files := documented(before)) > 100
+    for name in files:
+        assert (after / name).stat().st_mtime > (before / name).stat().st_mtime, name
+        if name.suffix == ".gz":
+            old, new = (nib.load(results / name).get_fdata() for results in (before, after))
+            np.testing.assert_allclose(new, old, atol=1e-4, err_msg=str(name))
+        elif name.suffix == ".tsv":
+            old, new = table(before / name), table(after / name)
+            if name.stem in ("inputs", "notes", "exclusions"):
+                # Their rows come in no order, and later releases may note more.
+                assert not len(old.merge(new, "left", indicator=True).query("_merge != 'both'"))
+            else:
+                # Another processor rounds single precision in its own way.
+                pd.testing.assert_frame_equal(
+                    new[old.columns], old, check_dtype=False, atol=1e-4, rtol=1e-4, obj=str(name)
+                )
+    assert "Nothing to be done" in run(folder)
