@@ -7,8 +7,14 @@ and fingerprints of its code and data, so that a change to any reruns it. One sc
 
 from pathlib import Path
 
+from snakemake.persistence import PersistenceBase
+
 from rsaflow.workflow import launch
 from rsaflow.workflow.wiring import Wiring, one_of
+
+# Snakemake ignores changed params unless it has a record of all of a job's outputs, and it has none
+# of those that `Jobs.beside` declares only now. The record of any one output holds the params.
+PersistenceBase.has_metadata = lambda self, job: not job.output or any(map(self.metadata, job.output))
 
 schedule = launch.plan_study(workflow.config_settings)
 plan = schedule.plan

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -32,11 +33,14 @@ def replacing(path: FilePath) -> Iterator[Path]:
     try:
         yield partial
         partial.replace(target)
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    except (OSError, RuntimeError) as error:
+        # HDF5 fails again as it closes the file, and then gives the number only in its text.
+        quoted = re.search(r"errno = (\d+)", str(error))
+        number = int(quoted[1]) if quoted else getattr(error, "errno", 0)
+        if number not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
         raise InputError(
-            f"{path}: this could not be written ({error.strerror}). Make room, and run again."
+            f"{path}: this could not be written ({os.strerror(number)}). Make room, and run again."
         ) from None
     finally:
         partial.unlink(missing_ok=True)

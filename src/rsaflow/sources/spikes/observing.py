@@ -42,7 +42,7 @@ def measured(population: Population, spec: Spikes) -> Measured:
     def half(number: int) -> Iterator[Observed]:
         trials, ids, entries = population.trials, population.all_ids, population.halves[number]
         # Units whose half is too small for a noise estimate are left out on a second try.
-        for fewest in (1, TRIALS_FOR_NOISE) if len(population.halves[1]) else ():
+        for fewest in (1, TRIALS_FOR_NOISE):
             yield observed(analysable(trials, ids, fewest, spec.cross_validated, entries))
 
     return Measured(observed(population), half)
