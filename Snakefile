@@ -69,7 +69,7 @@ rule all:
         rules.rdms.input,
         rules.figures.input,
         rules.report.input,
-        rules.export_for_rsatoolbox.output,
+        rules.export_rdms.output,
 
 
 for target, files in schedule.figure_targets().items():

@@ -5,6 +5,7 @@ own, and their `stacks` those of the RDMs that a step names. Their `params` hold
 and fingerprints of its code and data, so that a change to any reruns it. One script runs them all.
 """
 
+import sys
 from pathlib import Path
 
 from snakemake.persistence import PersistenceBase
@@ -18,8 +19,7 @@ PersistenceBase.has_metadata = lambda self, job: not job.output or any(map(self.
 
 schedule = launch.plan_study(workflow.config_settings)
 plan = schedule.plan
-asked = workflow.dag_settings
-wiring = Wiring(schedule, [*asked.targets, *asked.forcerun] if asked else [])
+wiring = Wiring(schedule, sys.argv)  # Snakemake tells its targets only after it has read the rules
 OUT = plan.folder
 ENVIRONMENT = f"{workflow.basedir}/envs/environment.yaml"
 RUN_JOB = f"{workflow.basedir}/scripts/run_job.py"

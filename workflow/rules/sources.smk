@@ -1,6 +1,6 @@
 """A source's files → its stack of RDMs → the tables under rdms/, and the files for rsatoolbox."""
 
-from rsaflow.workflow.bookkeeping import ExportForRsatoolbox
+from rsaflow.workflow.bookkeeping import ExportRdms
 from rsaflow.workflow.source import ExportHalves, JoinStack
 
 halves_wanted, exported_halves = {name for part in plan.parts for name in part.halves()}, []
@@ -99,10 +99,10 @@ for source in plan.sources.values():
                 RUN_JOB
 
 
-exporting = wiring.jobs(ExportForRsatoolbox)
+exporting = wiring.jobs(ExportRdms)
 
 
-rule export_for_rsatoolbox:
+rule export_rdms:
     input:
         stacks=exporting.stacks,
         common=wiring.common,

@@ -122,7 +122,7 @@ class WriteReport(Step):
             "cite": bibliography.cite,
             "count": "{:,}".format,
             "names": lambda keys: series(study.labels.get(key, key) for key in keys),
-            "comparators": COMPARATOR_LABELS,
+            "comparators": COMPARATOR_LABELS | {"partial": "partial correlation"},
             "versions": {"Python": platform.python_version()}
             | {name: metadata.version(name) for name in LIBRARIES},
         }

@@ -56,7 +56,7 @@ class HashInputs(Step):
             }
 
 
-class ExportForRsatoolbox(Step):
+class ExportRdms(Step):
     """Means are left out, since rsatoolbox would count them as further subjects."""
 
     study: str

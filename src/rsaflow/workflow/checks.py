@@ -12,7 +12,7 @@ from rsaflow.study.figures import ByCategory
 from rsaflow.workflow.fingerprints import code_fingerprint, text_fingerprint
 from rsaflow.workflow.plan import Plan
 from rsaflow.workflow.schedule import STAGES, Schedule
-from rsaflow.workflow.schema import MODULES
+from rsaflow.workflow.schema import MODULES, source_parts
 
 
 def check_plan(plan: Plan) -> None:
@@ -20,7 +20,7 @@ def check_plan(plan: Plan) -> None:
     problems, files = Problems(), [plan.conditions_file]
     with problems.noted():
         _names(plan)
-    named = not problems  # the parts take it that the RDMs of figures and `compare` exist
+    named = not problems  # the analyses take it that the RDMs of figures and `compare` exist
     for check in (_columns, _images):
         with problems.noted():
             problems.extend(check(plan))
@@ -28,7 +28,7 @@ def check_plan(plan: Plan) -> None:
     for part in plan.parts:
         with problems.noted():
             files += (file for group in part.inputs().values() for file in group)
-            steps += part.steps() if named else ()
+            steps += part.steps() if named or type(part) in source_parts() else ()
         with problems.noted():
             problems.extend(part.problems())
     if not problems:

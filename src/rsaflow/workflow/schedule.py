@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 
 from rsaflow.registry import SOURCES
-from rsaflow.workflow.bookkeeping import ExportForRsatoolbox, GatherTable, HashInputs, ImportDataset
+from rsaflow.workflow.bookkeeping import ExportRdms, GatherTable, HashInputs, ImportDataset
 from rsaflow.workflow.plan import Plan
 from rsaflow.workflow.step import NOTES, Figure, Step, Table
 
@@ -69,7 +69,7 @@ class Schedule:
                 for key, (table, _) in self.tables.items()
             ),
             ImportDataset(modules=[importer]),
-            ExportForRsatoolbox(
+            ExportRdms(
                 study=self.study.name, families=families, rdms=rdms, columns=plan.categories
             ),
         ]

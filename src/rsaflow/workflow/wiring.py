@@ -20,9 +20,10 @@ def one_of(names: Iterable[str]) -> str:
 
 
 class Wiring:
-    def __init__(self, schedule: Schedule, named: Iterable[str] = ()) -> None:
-        """`named` are the targets on the command line."""
-        self.plan, self.named = schedule.plan, {str(Path(target)) for target in named}
+    def __init__(self, schedule: Schedule, arguments: Iterable[str] = ()) -> None:
+        """`arguments` are those of the command line, which may name results as targets."""
+        self.plan, paths = schedule.plan, map(os.path.normpath, arguments)
+        self.named = {path for path in paths if path.startswith(self.plan.folder)}
         self.lost: dict[str, list[str]] = defaultdict(list)  # by stage: see `Jobs.beside`
         self.unwired: dict[type[Step], dict[str, Step]] = defaultdict(dict)
         for step in schedule.steps:

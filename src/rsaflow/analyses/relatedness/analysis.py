@@ -62,8 +62,8 @@ class Relatedness(Part):
             yield step, ["_vs_".join(spec.rdms)], step.tables
 
     def _split(self) -> Iterator[tuple[str, str]]:
-        """The pairs that are related across halves."""
-        for a, b in self.pairs.values():
-            first, second = (self.plan.rdm(name, "compare").source for name in (a, b))
+        """The pairs that are related across halves. An unknown name must hide no other problem."""
+        for a, b in filter(set(self.plan.rdms).issuperset, self.pairs.values()):
+            first, second = (self.plan.rdms[name].source for name in (a, b))
             if first is second and first.require_halves and self.plan.share_data(a, b):
                 yield a, b
