@@ -10,11 +10,14 @@ from pynwb import NWBHDF5IO, NWBFile
 from pynwb.epoch import TimeIntervals
 from scipy.io import savemat
 from scipy.spatial.distance import pdist, squareform
+from stacks import matrix_of
 from studies import save_table
 
+from rsaflow.sources.spikes.observing import measured
 from rsaflow.sources.spikes.population import population_of
 from rsaflow.sources.spikes.readers.source import read_source
 from rsaflow.sources.spikes.settings import Spikes
+from rsaflow.stacks.estimation import estimate
 
 IDS = ["1", "2", "10", "face 1", "é"]
 
@@ -116,6 +119,15 @@ def load(ids=IDS, windows=None, **keys):
     return spec, population_of(trials, ids, spec)
 
 
-def rates(half=None, **keys):
+def estimated(population, spec):
+    """The stack, and the notes on its halves."""
+    return estimate(measured(population, spec), spec, "units")
+
+
+def whole_rdm(population, spec):
+    return matrix_of(estimated(population, spec)[0])
+
+
+def rates(**keys):
     spec, population = load(**keys)
-    return next(population.mean_rates(np.array([spec.window_ms]), half))
+    return next(population.mean_rates(np.array([spec.window_ms])))

@@ -101,7 +101,7 @@ def test_haxby_as_fmriprep_output_gives_the_shipped_rdms(haxby_bids, here, capsy
     assert "Quality control" in (here / "results/mon_étude/report.html").read_text()
     assert sorted(haxby_bids.rglob("*")) == before
     run(here, "--report", "snakemake.html")
-    assert "compute_roi_rdms_brain" in (here / "snakemake.html").read_text()
+    assert "measure_session" in (here / "snakemake.html").read_text()
 
 
 @pytest.mark.references
@@ -193,7 +193,7 @@ def test_whole_masks_betas_and_crossnobis_through_the_workflow(here, rng):
         "cv": {"mask": mask, "distance": "crossnobis", "noise": "none"},
     }
     save_study(here, fmri={"runs": "runs.tsv", "patterns": "beta", "rois": rois})
-    run(here, "rdms")
+    run(here, "maps", "rdms")
     shared, own, series = [], [], []
     for row in rows:
         events = pd.read_csv(row["events"], sep="\t", dtype={"trial_type": str})

@@ -6,17 +6,24 @@ import numpy as np
 import pytest
 from scipy import stats
 from scipy.spatial.distance import pdist, squareform
+from stacks import designed
 
-from rsaflow.analysis.pair import designs_alike
+from rsaflow.engine.judge import judge
+from rsaflow.engine.question import Model, Question
 from rsaflow.inference.categories import Categories
-from rsaflow.inference.category_effect import category_effect
 from rsaflow.inference.discriminant import discriminant
-from rsaflow.inference.relatedness import subset_relatedness
+from rsaflow.inference.permutation import permute
 from rsaflow.inference.single_conditions import row_correlations, row_spread, row_test
+from rsaflow.rdm import RDM
 
 
 def squared(patterns):
     return squareform(pdist(patterns, "sqeuclidean"))
+
+
+def category_effect(matrix, categories, *how):
+    model = 1.0 * (categories.labels[:, None] != categories.labels)
+    return permute([(matrix[None], model)], "category_effect", *how, categories=categories)
 
 
 def literal_effect(matrix, labels, groups):
@@ -57,10 +64,10 @@ def test_the_category_effect_and_its_exact_p(rng, labels, groups, null):
     matrix = squared(rng.normal(size=(len(labels), 4)))
     matrix[0, -1] = matrix[-1, 0] = np.nan
     result = category_effect(matrix, Categories(labels, groups))
-    assert result.effect == pytest.approx(literal_effect(matrix, labels, groups))
-    assert (result.exact, result.relabellings) == (True, len(null))
-    assert result.p == np.mean(
-        [literal_effect(matrix, own, groups) >= result.effect - 1e-9 for own in null]
+    assert result.scores[0] == pytest.approx(literal_effect(matrix, labels, groups))
+    assert (result.exact, len(result.values)) == (True, len(null))
+    assert result.p[0] == np.mean(
+        [literal_effect(matrix, own, groups) >= result.scores[0] - 1e-9 for own in null]
     )
 
 
@@ -84,7 +91,7 @@ def test_twin_built_categories_are_significant_only_if_twins_are_ignored(rng):
         matrix = squared(rng.normal(size=(20, 30))[twins] + 0.2 * rng.normal(size=(40, 30)))
         labels = rng.permutation(20)[twins] % 2
         rejected += [
-            category_effect(matrix, Categories(labels, own), 199, seed).p <= 0.05
+            category_effect(matrix, Categories(labels, own), 199, seed).p[0] <= 0.05
             for own in (twins, None)
         ]
     assert stats.binomtest(rejected[0], 400, 0.05).pvalue > 0.002
@@ -94,12 +101,12 @@ def test_twin_built_categories_are_significant_only_if_twins_are_ignored(rng):
 def test_twin_groups_can_themselves_be_tested(rng):
     twins = np.arange(20) // 2
     matrix = squared(rng.normal(size=(10, 30))[twins] + 0.2 * rng.normal(size=(20, 30)))
-    assert category_effect(matrix, Categories(twins, twins)).p == 1 / 10_001
+    assert category_effect(matrix, Categories(twins, twins)).p[0] == 1 / 10_001
 
 
 def test_a_category_effect_needs_pairs_of_both_kinds(rng):
     result = category_effect(squared(rng.normal(size=(4, 3))), Categories("abcd"))
-    assert np.isnan([result.effect, result.p]).all()
+    assert np.isnan([result.scores, result.p]).all()
 
 
 def test_between_category_pairs_are_permuted_inside_their_categories(rng):
@@ -108,8 +115,8 @@ def test_between_category_pairs_are_permuted_inside_their_categories(rng):
     null = np.array(
         [np.corrcoef(a[:3, 3:].ravel(), b[np.ix_(o, o)][:3, 3:].ravel())[0, 1] for o in orders]
     )
-    result = subset_relatedness([(a, b)], np.repeat([0, 1], [3, 4]), 10_000, 0)
-    assert (result.r, result.p, result.pairs) == (
+    result = permute([(a[None], b)], between=np.repeat([0, 1], [3, 4]))
+    assert (result.scores[0], result.p[0], result.pairs) == (
         pytest.approx(null[0]),
         np.mean(null >= null[0]),
         12,
@@ -150,9 +157,13 @@ def test_designs_with_one_order_of_trials_are_told_from_others(rng):
     def imprint(order):
         return squareform(1 - 0.3 * np.exp(-pdist(order[:, None])))
 
+    def basis(*imprints):
+        a, b = (designed(rdm := RDM(matrix, range(30)), rdm) for matrix in imprints)
+        return judge(a, Model.of_stack(b), Question()).basis
+
     order = rng.permutation(30)
-    assert designs_alike(imprint(order), imprint(order) + imprint(rng.permutation(30)))
-    assert not designs_alike(imprint(order), imprint(rng.permutation(30)))
+    assert basis(imprint(order), imprint(order) + imprint(rng.permutation(30))) == "shared design"
+    assert basis(imprint(order), imprint(rng.permutation(30))) == "independent"
 
 
 def test_the_discriminant_keeps_its_level_and_its_power_on_negative_distances(rng):

@@ -1,94 +1,102 @@
 """Twins, trial orders and single conditions must not pass for a model's effect."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from scipy.spatial.distance import pdist, squareform
-from studies import save_table
+from stacks import designed, of_windows
 
-from rsaflow.analysis import time_courses
-from rsaflow.analysis.model_comparison import comparison_tables
+from rsaflow.analyses.model_comparison.analysis import differences, scores
+from rsaflow.analyses.time_course import analysis as time_courses
+from rsaflow.engine.evaluation import evaluate, scorer
+from rsaflow.engine.question import Model, Question
 from rsaflow.errors import InputError
-from rsaflow.io.conditions import read_conditions
+from rsaflow.io.paths import Member
 from rsaflow.rdm import RDM
-from rsaflow.searchlight.session import model_scorer
+from rsaflow.stacks.stack import Stack
 from rsaflow.study.comparators import COMPARATOR_LABELS
-from rsaflow.study.model_comparison import ModelComparison
 
 IDS = [f"c{number:02}" for number in range(16)]
 PLACES = np.arange(16)
 TWINS = PLACES // 2
+TWIN_OF = dict(zip(IDS, map(str, TWINS), strict=True))
 
 
 def categories(labels):
-    return RDM(labels[:, None] != labels, IDS)
+    return Model(RDM(labels[:, None] != labels, IDS))
 
 
 def distances(points):
     return RDM(squareform(pdist(points)), IDS)
 
 
-def compared(folder, rng, models, count, imprints=(), **keys):
-    save_table(folder / "conditions.tsv", {"id": IDS})
-    subjects = {str(own): distances(rng.normal(size=(16, 5))) for own in range(count)}
-    spec = ModelComparison(
-        rdm="brain",
-        models=[name for name in models if name != "given"],
-        bootstraps=100,
-        **{"generalise": "both" if count > 1 else "conditions", **keys},
+def compared(rng, models, count, comparator, imprints=(None,), weighted=None, generalise=None):
+    """Each subject has a session for each of the imprints."""
+    subjects = [distances(rng.normal(size=(16, 5))) for _ in range(count)]
+    stack = Stack.of_members(
+        [
+            designed(rdm, imprint, Member(str(subject), str(session)))
+            for subject, rdm in enumerate(subjects)
+            for session, imprint in enumerate(imprints)
+        ]
     )
-    conditions = read_conditions(folder / "conditions.tsv")
-    tables = comparison_tables("m", spec, subjects, models, [], conditions, 0, imprints)
-    for row in tables["model_scores"]:
+    asked = Question(
+        comparator,
+        generalise or ("both" if count > 1 else "conditions"),
+        family=["models"],
+        given=[models["given"]] if "given" in models else [],
+        weighted={
+            key: {name: models[name] for name in parts} for key, parts in (weighted or {}).items()
+        },
+        bootstraps=100,
+    )
+    findings = evaluate(stack, {name: models[name] for name in models if name != "given"}, asked)
+    for row in scores(findings, asked):
         assert np.isnan(row["p_corrected"]) == (row["basis"] != "independent")
-    basis = {row["model"]: row["basis"] for row in tables["model_scores"]}
-    for row in tables["model_differences"]:
+    basis = {row["model"]: row["basis"] for row in scores(findings, asked)}
+    for row in differences(findings, asked):
         assert np.isfinite(row["p"]) == (basis[row["a"]] == basis[row["b"]] == "independent")
     return basis
 
 
 @pytest.mark.parametrize("comparator", ["pearson", "cosine", "tau_a", "partial"])
 @pytest.mark.parametrize("count", [1, 4])
-def test_a_model_that_the_design_favours_has_no_p(tmp_path, rng, count, comparator):
+def test_a_model_that_the_design_favours_has_no_p(rng, count, comparator):
     models = {"blocks": categories(PLACES // 8), "a": categories(PLACES % 2)}
     models["b"] = categories(PLACES % 4)
     in_time = distances(PLACES[:, None])
     sessions = [in_time.select(IDS[:1:-1]), in_time]
     weighted = {"with": ["blocks", "a"], "without": ["a", "b"]}
-    keys = {"weighted": weighted, "comparator": comparator}
     if comparator == "partial":
-        models["given"], keys["given"] = categories(PLACES % 3), ["given"]
-    basis = compared(tmp_path, rng, models, count, [sessions] * count, **keys)
+        models["given"] = categories(PLACES % 3)
+    basis = compared(rng, models, count, comparator, sessions, weighted)
     assert [name for name in basis if basis[name] == "design"] == ["blocks", "with"]
 
 
 @pytest.mark.parametrize("comparator", COMPARATOR_LABELS)
-def test_a_model_of_one_condition_has_no_p_over_conditions(tmp_path, rng, comparator):
+def test_a_model_of_one_condition_has_no_p_over_conditions(rng, comparator):
     models = {"one": categories(PLACES < 1), "half": categories(PLACES < 8)}
-    keys = {"comparator": comparator}
     if comparator == "partial":
-        models["given"], keys["given"] = categories(PLACES % 2), ["given"]
-    basis = compared(tmp_path, rng, models, 3, **keys)
+        models["given"] = categories(PLACES % 2)
+    basis = compared(rng, models, 3, comparator)
     assert basis == {"one": "one condition", "half": "independent"}
-    basis = compared(tmp_path, rng, models, 3, generalise="subjects", **keys)
+    basis = compared(rng, models, 3, comparator, generalise="subjects")
     assert set(basis.values()) == {"independent"}
 
 
 def test_twins_alone_give_a_searchlight_no_score(rng):
-    session, models = SimpleNamespace(ids=IDS), {"kind": categories(PLACES < 8)}
+    models, asked = {"kind": categories(PLACES < 8)}, Question(twins=TWIN_OF)
     spheres = [pdist(rng.normal(size=(8, 30))[TWINS]) for _ in range(200)]
-    assert model_scorer(session, models, "pearson", {})(spheres).mean() > 0.2
-    assert abs(model_scorer(session, models, "pearson", {}, TWINS)(spheres).mean()) < 0.04
+    assert scorer(IDS, models, Question())(spheres).mean() > 0.2
+    assert abs(scorer(IDS, models, asked)(spheres).mean()) < 0.04
     with pytest.raises(InputError, match="keep_twin_pairs"):
-        model_scorer(session, {"object": categories(TWINS)}, "pearson", {}, TWINS)
+        scorer(IDS, {"object": categories(TWINS)}, asked)
 
 
 def over_time(patterns, model, twins, seed=0):
     rdms = np.array([distances(own).matrix for own in patterns])
-    course = time_courses.Course("c", rdms, IDS, np.array([[0, 1], [1, 2]]), twins)
-    testing = time_courses.Testing("pearson", {}, 199, seed, 0.05)
-    return time_courses.model_rows(course, "m", model, None, testing)[1]
+    asked = Question(twins=twins, permutations=199, seed=seed)
+    found = time_courses.over_time(of_windows(rdms, IDS), "m", model, asked)
+    return time_courses.peak_row(found, time_courses.window_rows(found, [[0, 1], [1, 2]], 0.05))
 
 
 def test_twins_alone_fit_no_rdm_over_time(rng):
@@ -99,11 +107,11 @@ def test_twins_alone_fit_no_rdm_over_time(rng):
             over_time(own, model, twins, seed)["significant_windows"] > 0
             for seed, own in enumerate(nulls)
         )
-        for twins in (None, TWINS)
+        for twins in ({}, TWIN_OF)
     )
     assert kept > 30 and left_out <= 10
-    planted = over_time(nulls[0] + 3 * (PLACES[:, None] // 6), categories(PLACES // 6), TWINS)
+    planted = over_time(nulls[0] + 3 * (PLACES[:, None] // 6), categories(PLACES // 6), TWIN_OF)
     assert (planted["significant_windows"], planted["permuted"]) == (2, "twin groups")
     for labels in (TWINS, PLACES % 2):
         with pytest.raises(InputError, match="keep_twin_pairs"):
-            over_time(nulls[0], categories(labels), TWINS)
+            over_time(nulls[0], categories(labels), TWIN_OF)

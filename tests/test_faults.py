@@ -35,14 +35,17 @@ def test_a_run_that_is_cut_short_is_named_and_the_mended_study_resumes(tmp_path,
     assert square(tmp_path / "results/s/rdms/IT_size-20.tsv").shape == (6, 6)
 
 
-def test_a_write_that_fails_half_way_leaves_nothing_and_resumes(tmp_path, rng):
+@pytest.mark.parametrize(
+    ("room", "file"), [(1_000_000, "work/stacks/net.h5"), (1_400_000, "rdms/net.tsv")]
+)
+def test_a_write_that_fails_half_way_leaves_nothing_and_resumes(tmp_path, rng, room, file):
     ids, patterns = [f"c{number}" for number in range(300)], rng.normal(size=(300, 5))
     save_table(tmp_path / "conditions.tsv", {"id": ids})
     save_rows(tmp_path / "net.tsv", patterns, ids)
     save_study(tmp_path, patterns={"net": {"file": "net.tsv"}})
 
     def fill_the_disk():  # as a quota does; a file system of its own would need root
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, 1_000_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
     done = subprocess.run(
         command("study.yaml", "rdms"),
@@ -52,9 +55,10 @@ def test_a_write_that_fails_half_way_leaves_nothing_and_resumes(tmp_path, rng):
         preexec_fn=fill_the_disk,
     )
     assert done.returncode != 0
-    assert "rdms/net.tsv: this could not be written" in done.stderr
+    assert f"{file}: this could not be written (File too large)" in done.stderr
     assert "Traceback" not in done.stderr
     assert not list(tmp_path.glob("results/s/rdms/*net*"))
+    assert not list(tmp_path.glob("results/s/work/stacks/*"))
     run(tmp_path, "rdms")
     found = square(tmp_path / "results/s/rdms/net.tsv")
     np.testing.assert_allclose(found, 1 - np.corrcoef(patterns), atol=1e-12)

@@ -14,7 +14,7 @@ from rsaflow.sources.fmri.readers.runs import read_runs
 from rsaflow.sources.fmri.readers.sidecars import read_timing
 from rsaflow.sources.fmri.session import load_session
 
-MODEL = Glm().settings
+MODEL = Glm()
 
 
 def timing(folder, tr, unit="sec", **sidecar):
@@ -135,8 +135,8 @@ def test_other_events_are_modelled_or_ignored_as_the_study_says(tmp_path, rng):
     save_fmri(tmp_path, rng, runs=2)
     (runs,) = read_runs(tmp_path / "runs.tsv").values()
     plain = load_session(runs, IDS, MODEL)
-    modelled = load_session(runs, IDS[1:], Glm(nuisance_events=IDS[:1]).settings)
-    ignored = load_session(runs, IDS[1:], Glm(ignored_events=IDS[:1]).settings)
+    modelled = load_session(runs, IDS[1:], Glm(nuisance_events=IDS[:1]))
+    ignored = load_session(runs, IDS[1:], Glm(ignored_events=IDS[:1]))
     assert modelled.trials == ignored.trials == dict.fromkeys(IDS[1:], 6)
     np.testing.assert_array_equal(
         modelled.designs[1].nuisance[:, -1], plain.designs[1].conditions[:, 0]

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 from nilearn.glm import compute_contrast
 from nilearn.glm.first_level import compute_regressor, make_first_level_design_matrix, run_glm
-from rsaflow.sources.fmri.patterns import observe
 from scipy.linalg import block_diag
 from scipy.signal import lfilter
 from studies import IDS, SHAPE, save_fmri, save_image, save_table, table
@@ -16,17 +15,20 @@ from test_glm import make_runs
 
 from rsaflow.errors import InputError
 from rsaflow.io.nifti import read_grid, read_maps, read_mask
+from rsaflow.io.paths import Member
 from rsaflow.sources.fmri.autoregressive import AutoregressiveFit
 from rsaflow.sources.fmri.design import boxcar_response, cosine_predictors
 from rsaflow.sources.fmri.folds import fold_notes
 from rsaflow.sources.fmri.glm import SessionModel
 from rsaflow.sources.fmri.glm_settings import Glm
+from rsaflow.sources.fmri.observing import observe
 from rsaflow.sources.fmri.readers.confounds import MOTION_COLUMNS, read_confounds
 from rsaflow.sources.fmri.readers.events import read_events
 from rsaflow.sources.fmri.readers.runs import read_runs
 from rsaflow.sources.fmri.readers.sidecars import find_sidecars, read_timing
 from rsaflow.sources.fmri.rois import split_runs
 from rsaflow.sources.fmri.session import load_session
+from rsaflow.study.distance import Distance
 
 CONFOUNDS = ["test-v21_desc-confounds_timeseries.tsv", "test_desc-confounds_regressors.tsv"]
 
@@ -111,11 +113,12 @@ def test_cross_validated_patterns_are_each_runs_own_fit(tmp_path, rng, noise):
     events = table(tmp_path / "01_2.tsv").astype({"trial_type": str})
     save_table(tmp_path / "01_2.tsv", events[events.trial_type != "s10"])
     (runs,) = read_runs(tmp_path / "runs.tsv").values()
-    session, voxels = load_session(runs, IDS, Glm().settings), np.arange(96) % 8 == 3
-    data = observe(session, voxels, "crossnobis", noise)
+    session, voxels = load_session(runs, IDS, Glm()), np.arange(96) % 8 == 3
+    how = Distance(distance="crossnobis", noise=noise)
+    (data,) = observe(session.at(voxels), how, Member("01")).ensembles
     betas, squares, dof = [], 0, 0
     for run in runs:
-        (design,) = load_session([run], IDS, Glm().settings).designs
+        (design,) = load_session([run], IDS, Glm()).designs
         full = np.hstack([design.conditions, design.nuisance])
         fitted, own, rank, _ = np.linalg.lstsq(
             full, read_maps(run["bold"])[:, voxels].astype(float)
@@ -170,7 +173,7 @@ def test_volumes_left_out_have_no_say(tmp_path, rng):
     motion.loc[40:, "trans_z"] += 2
     save_table(tmp_path / "c.tsv", motion.assign(non_steady_state_outlier00=np.eye(80)[0]))
     (runs,) = read_runs(save_table(tmp_path / "runs.tsv", [rows[0] | {"motion": "c.tsv"}])).values()
-    session = load_session(runs, IDS, Glm(max_displacement_mm=0.9).settings)
+    session = load_session(runs, IDS, Glm(max_displacement_mm=0.9))
     before, bold = session.t_maps(), read_maps(runs[0]["bold"]).copy()
     bold[[0, 40]] *= 1.5
     save_image(runs[0]["bold"], bold.T.reshape(*SHAPE, 80, order="F"), tr=2)
@@ -179,7 +182,7 @@ def test_volumes_left_out_have_no_say(tmp_path, rng):
         "excluded: 1 of 80 are not in a steady state",
         "excluded: 1 of 80 are moving",
     ]
-    assert np.nanmax(np.abs(load_session(runs, IDS, Glm().settings).t_maps() - before)) > 1
+    assert np.nanmax(np.abs(load_session(runs, IDS, Glm()).t_maps() - before)) > 1
 
 
 @pytest.mark.references
@@ -248,8 +251,9 @@ def test_a_trial_cut_off_by_the_end_of_a_run_is_no_fold(tmp_path, rng, response)
     late = pd.DataFrame({"onset": [157], "duration": 1, "trial_type": "s10"})
     save_table(tmp_path / "01_2.tsv", pd.concat([events[events.trial_type != "s10"], late]))
     (runs,) = read_runs(tmp_path / "runs.tsv").values()
-    session = load_session(runs, IDS, Glm(response=response).settings)
-    data = observe(session, np.arange(96) % 8 == 3, "crossnobis", "none")
+    session = load_session(runs, IDS, Glm(response=response))
+    how = Distance(distance="crossnobis", noise="none")
+    (data,) = observe(session.at(np.arange(96) % 8 == 3), how, Member("01")).ensembles
     assert [
         own for own, name in zip(data.folds, data.conditions, strict=True) if name == "s10"
     ] == [0, 2]

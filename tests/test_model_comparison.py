@@ -173,7 +173,7 @@ def test_rdms_are_joined_by_id_on_common_pairs(rng):
     kept = ~np.isnan(data[1] + models[0]) & (np.arange(66) < 65)
     expected = np.corrcoef(models[1, kept], data[:, kept])[0, 1:]
     np.testing.assert_allclose(result.subject_scores("1"), expected)
-    assert (result.conditions, result.pairs, result.samples.units) == (11, 53, 10)
+    assert (len(result.ids), result.pairs, result.samples.units) == (11, 53, 10)
 
 
 def test_what_cannot_be_tested_is_refused_or_has_no_p(rng):

@@ -9,7 +9,7 @@ from scipy.spatial.distance import pdist, squareform
 from studies import run, save_fmri, save_rows, save_study, save_table, table
 
 from rsaflow.errors import InputError
-from rsaflow.workflow import model_comparison
+from rsaflow.workflow.checks import check_plan
 from rsaflow.workflow.plan import load_plan
 
 IDS = [f"c{number}" for number in range(14)]
@@ -95,35 +95,37 @@ def test_bad_settings_are_refused_before_any_job(tmp_path, sessions, keys, messa
     comparison = {"rdm": "brain", "models": "truth", **keys}
     file = save_study(tmp_path, rdms=SOURCES, model_comparisons={"m": comparison})
     with pytest.raises(InputError, match=message):
-        model_comparison.outcome(load_plan(file))
+        check_plan(load_plan(file))
 
 
 def test_another_roi_is_not_tested_as_a_model(tmp_path, rng):
     save_fmri(tmp_path, rng, subjects=("01", "02"), runs=2)
     fmri = {"runs": "runs.tsv", "rois": {"V": {"mask": "mask.nii.gz", "sizes": [10, 20]}}}
     comparison = {"rdm": "V_size-10", "models": "V_size-20"}
-    plan = load_plan(save_study(tmp_path, fmri=fmri, model_comparisons={"m": comparison}))
-    settings = model_comparison.compare_models(plan, "m").settings
-    assert list(settings["subjects"]) == ["V_size-10_sub-01", "V_size-10_sub-02"]
-    assert settings["shared"] == ["V_size-20"]
+    save_study(tmp_path, fmri=fmri, model_comparisons={"m": comparison})
+    stats = "results/s/stats"
+    run(tmp_path, f"{stats}/model_scores.tsv", f"{stats}/model_subject_scores.tsv")
+    subjects = table(tmp_path / stats / "model_subject_scores.tsv").member
+    assert list(subjects) == ["V_size-10_sub-01", "V_size-10_sub-02"]
+    (row,) = table(tmp_path / stats / "model_scores.tsv").itertuples()
+    assert row.basis == row.withheld == "shared data" and np.isnan(row.p)
 
 
 def test_an_roi_is_checked_against_its_design_unless_cross_validated(tmp_path, rng):
     save_fmri(tmp_path, rng, subjects=("01", "02"), runs=2)
     rois = {"V": {"mask": "mask.nii.gz"}, "X": {"mask": "mask.nii.gz", "distance": "crossnobis"}}
-    comparisons = {name: {"rdm": name, "models": "order"} for name in rois}
+    comparisons = {name: {"rdm": f"{name}_sub-01", "models": "order"} for name in rois}
     save_study(tmp_path, fmri={"runs": "runs.tsv", "rois": rois})
-    run(tmp_path, "results/s/rdms/V_sub-01.tsv", "--cores", "1")
-    imprint = next((tmp_path / "results/s/maps").glob("sub-01*_imprint.tsv"))
-    (tmp_path / "order.tsv").write_bytes(imprint.read_bytes())
-    comparisons["V"]["rdm"] = "V_sub-01"
-    file = save_study(
+    imprint = "results/s/maps/sub-01_desc-all_imprint.tsv"
+    run(tmp_path, imprint, "--cores", "1")
+    (tmp_path / "order.tsv").write_bytes((tmp_path / imprint).read_bytes())
+    save_study(
         tmp_path,
         fmri={"runs": "runs.tsv", "rois": rois},
         rdms={"order": {"file": "order.tsv"}},
         model_comparisons=comparisons,
     )
-    assert model_comparison.compare_models(load_plan(file), "X").settings["imprints"] == []
-    run(tmp_path, "results/s/work/model_scores/V.tsv", "--cores", "1")
-    (row,) = table(tmp_path / "results/s/work/model_scores/V.tsv").itertuples()
-    assert row.basis == "design" and np.isnan(row.p)
+    run(tmp_path, "results/s/stats/model_scores.tsv")
+    plain, crossed = table(tmp_path / "results/s/stats/model_scores.tsv").itertuples()
+    assert plain.basis == "design" and np.isnan(plain.p)
+    assert crossed.basis == "independent" and np.isfinite(crossed.p)

@@ -10,8 +10,7 @@ from studies import rewritten, run, save_rows, save_study, save_table, square, s
 from rsaflow.errors import InputError
 from rsaflow.inference.corrections import holm
 from rsaflow.models.catalogue import MODELS
-from rsaflow.study.load import load_study
-from rsaflow.workflow.plan import Plan
+from rsaflow.workflow.plan import load_plan
 
 
 def save_images(folder, images):
@@ -67,7 +66,7 @@ def test_the_model_that_made_the_data_is_found(tmp_path, rng):
 def test_photographs_get_all_the_models_that_need_no_figure(tmp_path, rng):
     save_images(tmp_path, rng.integers(0, 256, (4, 40, 40, 3)))
     file = save_study(tmp_path, models="all")
-    assert set(MODELS) - set(Plan(load_study(file), file).models) == {
+    assert set(MODELS) - set(load_plan(file).models) == {
         "silhouette",
         "colour_histogram",
     }
@@ -76,4 +75,4 @@ def test_photographs_get_all_the_models_that_need_no_figure(tmp_path, rng):
     assert "needs a figure on a plain background" in run(tmp_path, "rdms", fails=True)
     save_study(tmp_path, models=["silouette"])
     with pytest.raises(InputError, match="Did you mean 'silhouette'"):
-        Plan(load_study(file), file)
+        load_plan(file)

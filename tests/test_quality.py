@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from rsaflow.analysis.cautions import session_cautions
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 from studies import IDS, SHAPE, run, save_fmri, save_image, save_study, save_table, square, table
 
 from rsaflow.io.nifti import read_maps
 from rsaflow.simulate import scanner
+from rsaflow.sources.fmri import quality
 from rsaflow.sources.fmri.glm_settings import Glm
 from rsaflow.sources.fmri.quality import design_rows, run_rows, scan_runs
 from rsaflow.sources.fmri.readers.runs import Run, read_runs
@@ -17,16 +17,16 @@ from rsaflow.sources.fmri.session import load_session
 
 def cautions(session):
     shifts = scan_runs(session)[1]
-    rows = session_cautions("s", shifts, list(run_rows(session)), list(design_rows(session)))
+    rows = quality.cautions("s", list(run_rows(session)), list(design_rows(session)), shifts)
     return {row["check"] for row in rows}, max(shifts, key=lambda row: row["t"])["shift_s"]
 
 
 def test_a_planted_shift_of_the_onsets_is_found(tmp_path, rng):
     save_fmri(tmp_path, rng)
     (runs,) = read_runs(tmp_path / "runs.tsv").values()
-    session = load_session(runs, IDS, Glm().settings)
+    session = load_session(runs, IDS, Glm())
     assert cautions(session) == ({"motion"}, 0)
-    assert cautions(load_session(runs, IDS, Glm(onset_shift_s=3).settings)) == (
+    assert cautions(load_session(runs, IDS, Glm(onset_shift_s=3))) == (
         {"motion", "onsets"},
         -3,
     )
@@ -35,7 +35,7 @@ def test_a_planted_shift_of_the_onsets_is_found(tmp_path, rng):
     for own in runs:
         save_image(own["bold"], rng.normal(1000, 1, (*SHAPE, 80)), tr=2)
         np.savetxt(own["motion"], rng.normal(0, 1e-4, (80, 6)))
-    assert cautions(load_session(runs, IDS, Glm().settings))[0] == set()
+    assert cautions(load_session(runs, IDS, Glm()))[0] == set()
 
 
 @pytest.mark.references
@@ -52,7 +52,7 @@ def test_late_events_are_flagged_on_the_haxby_runs(public_data):
             )
             for name in (f"run-{number:02d}" for number in range(1, 13))
         ]
-        found, shift = cautions(load_session(runs, None, Glm(motion_format="fsl").settings))
+        found, shift = cautions(load_session(runs, None, Glm(motion_format="fsl")))
         best.append(shift)
     assert found == {"onsets"}
     assert 1 <= best[0] - best[1] <= 4.5
@@ -60,7 +60,7 @@ def test_late_events_are_flagged_on_the_haxby_runs(public_data):
 
 def test_variance_inflation_is_statsmodels(tmp_path, rng):
     save_fmri(tmp_path, rng, runs=1)
-    session = load_session(*read_runs(tmp_path / "runs.tsv").values(), IDS, Glm().settings)
+    session = load_session(*read_runs(tmp_path / "runs.tsv").values(), IDS, Glm())
     full = np.hstack([session.designs[0].conditions, session.designs[0].nuisance])
     expected = [variance_inflation_factor(full, column) for column in range(len(IDS))]
     np.testing.assert_allclose(

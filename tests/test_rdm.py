@@ -3,7 +3,9 @@ import pytest
 from scipy.spatial.distance import cdist, pdist
 
 from rsaflow.errors import InputError
-from rsaflow.rdm import RDM, in_common, mean_matrix, pattern_dissimilarities
+from rsaflow.io.paths import Member
+from rsaflow.rdm import RDM, in_common, pattern_dissimilarities
+from rsaflow.stacks.stack import Stack
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -69,8 +71,8 @@ def test_two_sets_give_rows_and_columns(rng):
 
 
 def test_a_mean_counts_each_pair_where_it_was_measured():
-    first = (np.array([[0, 1, 2], [1, 0, np.nan], [2, np.nan, 0]]), ["a", "b", "c"])
-    second = (np.array([[0, 4.0], [4, 0]]), ["c", "a"])
-    mean, ids = mean_matrix([first, second], ["c", "x", "b", "a"])
-    assert ids == ["c", "b", "a"]
-    np.testing.assert_array_equal(mean, [[0, np.nan, 3], [np.nan, 0, 1], [3, 1, 0]])
+    first = Stack.of(RDM([[0, 1, 2], [1, 0, np.nan], [2, np.nan, 0]], "abc"), "", Member("1"))
+    second = Stack.of(RDM([[0, 4.0], [4, 0]], "ca"), "", Member("2"))
+    mean = Stack.of_members([stack.over("cxba") for stack in (first, second)]).rdm()
+    assert mean.ids == ("c", "b", "a")
+    np.testing.assert_array_equal(mean.matrix, [[0, np.nan, 3], [np.nan, 0, 1], [3, 1, 0]])

@@ -5,15 +5,16 @@ import numpy as np
 import pandas as pd
 import pytest
 import rsatoolbox
-from rsaflow.patterns import half_rdm, observations_of, pattern_notes, two_sets_matrix, whole_rdm
 from scipy.io import loadmat, savemat
 from scipy.spatial.distance import pdist, squareform
+from stacks import matrix_of
 from studies import AFFINE, IDS, SHAPE, save_image, save_rows, save_table
 
 from rsaflow.errors import InputError
 from rsaflow.io.export import write_rsatoolbox
 from rsaflow.rdm import RDM
 from rsaflow.sources.patterns import betas
+from rsaflow.sources.patterns.observing import observations_of, pattern_notes, stack_of
 from rsaflow.sources.patterns.reading import read_patterns
 from rsaflow.sources.patterns.settings import Patterns
 from rsaflow.sources.rdms.reading import read_ready_rdm
@@ -43,7 +44,15 @@ def observed(file, known=IDS, **keys):
 
 
 def pairs(file, known=IDS, **keys):
-    return squareform(whole_rdm(*observed(file, known, **keys)), checks=False)
+    return estimated(file, known, **keys).pairs[0, 0]
+
+
+def estimated(file, known=IDS, **keys):
+    return stack_of(*observed(file, known, **keys))[0]
+
+
+def half_rdm(file, half, **keys):
+    return matrix_of(estimated(file, **keys).halves[half])
 
 
 def save_v73(path, variables):
@@ -251,7 +260,8 @@ def test_files_of_rsatoolbox_give_its_own_distances(rng):
 def test_exported_rdms_open_in_rsatoolbox_and_come_back():
     rdms = [RDM(SQUARE, STORED), RDM(SQUARE, STORED).select(IDS[:-1])]
     many = {"id": IDS, "kind": ["ü" * 20_000] * 6}
-    write_rsatoolbox("a.hdf5", rdms, IDS, "correlation", {}, {"subject": ["01", "zoë"]}, many)
+    vectors = np.array([rdm.pairs_over(IDS) for rdm in rdms])
+    write_rsatoolbox("a.hdf5", vectors, "correlation", {}, {"subject": ["01", "zoë"]}, many)
     theirs = rsatoolbox.rdm.load_rdm("a.hdf5")
     assert theirs.pattern_descriptors["id"] == IDS
     np.testing.assert_array_equal(theirs.subset("subject", "01").dissimilarities[0], PAIRS)
@@ -264,19 +274,18 @@ def test_halves_are_odd_and_even_runs_and_lack_what_they_cannot_give(rng):
     np.savez("a.npz", x=values.reshape(24, 9), id=IDS * 4, run=runs)
     odd, even = values[[2, 3]].mean(axis=0), values[[0, 1]].mean(axis=0)
     for half, means in enumerate((odd, even)):
-        np.testing.assert_allclose(
-            half_rdm(*observed("a.npz"), half), 1 - np.corrcoef(means), atol=1e-12
-        )
-    across = two_sets_matrix(observed("a.npz")[0])
+        np.testing.assert_allclose(half_rdm("a.npz", half), 1 - np.corrcoef(means), atol=1e-12)
+    across, _ = estimated("a.npz", two_sets=True).two_sets_matrix()
     np.testing.assert_allclose(across, 1 - np.corrcoef(odd, even)[:6, 6:])
     np.savez("a.npz", x=values.reshape(24, 9)[:11], id=(IDS * 2)[:11], run=runs[:11])
-    assert np.isnan(half_rdm(*observed("a.npz"), 1)).sum() == 0
-    assert np.isnan(half_rdm(*observed("a.npz"), 0)).sum(axis=0).tolist() == [1] * 5 + [5]
+    assert np.isnan(half_rdm("a.npz", 1)).sum() == 0
+    assert np.isnan(half_rdm("a.npz", 0)).sum(axis=0).tolist() == [1] * 5 + [5]
     with pytest.raises(InputError, match="'é' occurs in only one run"):
         pairs("a.npz", distance="crossnobis", noise="none")
-    assert np.isnan(half_rdm(*observed("a.npz", distance="crossnobis"), 1)).sum() == 30
+    np.savez("a.npz", x=values.reshape(24, 9)[:18], id=IDS * 3, run=runs[:18])
+    assert np.isnan(half_rdm("a.npz", 1, distance="crossnobis", noise="none")).sum() == 30
     np.savez("a.npz", x=VALUES, id=IDS)
-    assert [np.isnan(half_rdm(*observed("a.npz"), half)).sum() for half in (0, 1)] == [30, 30]
+    assert [np.isnan(half_rdm("a.npz", half)).sum() for half in (0, 1)] == [30, 30]
     with pytest.raises(InputError, match="needs each pattern's run"):
         pairs("a.npz", distance="crossnobis")
 

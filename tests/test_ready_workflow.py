@@ -9,18 +9,18 @@ import yaml
 from scipy.spatial.distance import pdist, squareform
 from studies import CHECKOUT, SHAPE, run, save_image, save_rows, save_study, save_table, square
 
+from rsaflow.sources.patterns.source import PatternSources
+from rsaflow.sources.rdms.source import RdmSources
 from rsaflow.sources.supplied.discover import discover
-from rsaflow.study.load import load_study
-from rsaflow.workflow import ready
-from rsaflow.workflow.plan import Plan
+from rsaflow.workflow.plan import load_plan
 
 IDS = [*"abcd"]
 
 
 def problems(folder, **sources):
     save_table(folder / "conditions.tsv", {"id": IDS})
-    file = save_study(folder, **sources)
-    return list(ready.problems(Plan(load_study(file), file)))
+    plan = load_plan(save_study(folder, **sources))
+    return [text for kind in (PatternSources, RdmSources) for text in plan.part(kind).problems()]
 
 
 def test_the_guide_works_as_written(tmp_path):

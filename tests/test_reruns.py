@@ -110,9 +110,28 @@ def test_a_setting_reruns_its_own_step(folder):
 
 def test_a_new_roi_reruns_no_fit(folder):
     describe(folder, {"V1": ROI})
-    checks = ("_desc-mean_bold.nii.gz", "_design.tsv")  # written with the new ROI's reliability
-    changed = [name for name in rerun(folder) if not name.endswith(checks)]
-    assert all("V1" in name or name.startswith("stats") for name in changed)
+    results = folder / "results/s"
+    others = {
+        str(file.relative_to(results)): file.read_bytes()
+        for kind in ("rdms", "rois")
+        for file in (results / kind).rglob("*IT*")
+    }
+    changed = rerun(folder)
+    assert {"rdms/V1_size-20.tsv", "rois/sub-02_roi-V1_size-20_mask.nii.gz"} <= changed
+    assert all("V1" in name or name.startswith("stats") for name in changed - others.keys())
+    assert {name: (results / name).read_bytes() for name in others} == others
+
+
+def test_a_table_that_is_named_or_deleted_hides_no_change_of_settings(folder):
+    first, second = (f"results/s/rdms/IT_size-20_sub-0{number}.tsv" for number in (1, 2))
+    before = (folder / second).read_bytes()
+    describe(folder, {"IT": ROI | {"distance": "euclidean"}})
+    run(folder, second)
+    assert (folder / second).read_bytes() != before
+    (folder / first).unlink()
+    describe(folder)
+    assert "rdms/IT_size-20_sub-01.tsv" in rerun(folder)
+    assert (folder / second).read_bytes() == before
 
 
 def test_an_edit_to_the_library_reruns_the_steps_that_use_it(folder, tmp_path):

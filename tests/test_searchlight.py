@@ -4,8 +4,6 @@ import nibabel as nib
 import numpy as np
 import pandas as pd
 import pytest
-from rsaflow.searchlight.group import FAVOURED, group_maps
-from rsaflow.workflow.searchlight import outcome
 from scipy import stats
 from scipy.spatial.distance import squareform
 from studies import (
@@ -24,11 +22,17 @@ from studies import (
 from rsaflow.analyses.searchlight import spheres
 from rsaflow.analyses.searchlight.scores import searchlight
 from rsaflow.distances import Observations, distance_matrix
+from rsaflow.engine.evaluation import evaluate
+from rsaflow.engine.question import Model, Question
 from rsaflow.errors import InputError
 from rsaflow.inference.comparators import Scorer
 from rsaflow.io.nifti import Grid
-from rsaflow.study.load import load_study
-from rsaflow.workflow.plan import Plan
+from rsaflow.io.paths import Member
+from rsaflow.rdm import RDM
+from rsaflow.stacks.provenance import Provenance
+from rsaflow.stacks.stack import Stack
+from rsaflow.workflow.checks import check_plan
+from rsaflow.workflow.plan import load_plan
 
 OBLIQUE = np.array([[-2, 0.4, 0, 9], [0.3, 2.5, 0, 0], [0, 0.5, 3, -4], [0, 0, 0, 1]])
 KINDS = np.array([0, 0, 0, 1, 1, 1])
@@ -92,12 +96,35 @@ def test_the_radius_is_in_millimetres_and_includes_the_surface():
 
 
 def test_the_group_test_equals_scipy_and_skips_what_the_design_favours():
-    scores = np.random.default_rng(2).normal(0.6, 1, (7, 4, 9))
+    rng = np.random.default_rng(2)
+    scores = rng.normal(0.6, 1, (7, 4, 9))
+    # Centred and orthonormal, so that `design` is each subject's r of noise with each model.
+    axes = np.linalg.qr(np.column_stack([np.ones(15), rng.normal(size=(15, 5))]))[0].T[1:]
     design = np.zeros((7, 4))
     design[:, 1], design[:, 2] = 0.02, np.linspace(-0.3, 0.4, 7)
-    group = group_maps(scores, design, ["", "", "", "circular"])
-    assert group.untested == ["", FAVOURED, "", "circular"]
-    assert np.isnan(group.stats["pfwe"][[1, 3]]).all()
+    noise = np.column_stack([design, np.sqrt(1 - np.sum(design**2, axis=1))]) @ axes
+    stack = Stack.of_members(
+        [
+            Stack.of(rdm, "", Member(str(number)), Provenance(IDS, [("runs",)], noise=rdm))
+            for number, rdm in enumerate(RDM(squareform(1 + pairs), IDS) for pairs in noise)
+        ]
+    )
+    models = [Model(RDM(squareform(1 + pairs), IDS)) for pairs in axes[:4]]
+    models[3] = circular = Model(models[3].rdm, stack=stack)
+
+    def group(models):
+        asked = Question(over="signs", correction="maximum", family=["models", "places"])
+        return evaluate(stack, dict(zip("abcd", models, strict=True)), asked, scores).values()
+
+    findings = group(models)
+    assert [found.verdicts[0].withheld for found in findings] == [
+        None,
+        "design",
+        None,
+        "shared data",
+    ]
+    pfwe = np.array([found.p_corrected for found in findings])
+    assert np.isnan(pfwe[[1, 3]]).all()
     tested = scores[:, [0, 2]].reshape(7, -1)
     t = stats.ttest_1samp(tested, 0).statistic
     highest = stats.permutation_test(
@@ -106,8 +133,8 @@ def test_the_group_test_equals_scipy_and_skips_what_the_design_favours():
         permutation_type="samples",
     ).null_distribution
     expected = (highest[:, None] >= t - 1e-9).mean(axis=0)
-    np.testing.assert_allclose(group.stats["pfwe"][[0, 2]].ravel(), expected)
-    assert np.isnan(group_maps(scores, design, ["no"] * 4).stats["t"]).all()
+    np.testing.assert_allclose(pfwe[[0, 2]].ravel(), expected)
+    assert np.isnan([found.more["t"] for found in group([circular] * 4)]).all()
 
 
 def save_subjects(folder, members, runs=2):
@@ -174,4 +201,4 @@ def test_bad_settings_are_refused_before_any_job(tmp_path, keys, message):
     light = {"models": "my kind", **keys}
     file = save_study(tmp_path, fmri={"runs": "runs.tsv"}, searchlights={"where": light})
     with pytest.raises(InputError, match=message):
-        outcome(Plan(load_study(file), file))
+        check_plan(load_plan(file))

@@ -4,13 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 import rsatoolbox
-from recordings import load, rates
-from rsaflow.sources.spikes.rdms import half_rdm, whole_rdm, without_z_score
+from recordings import estimated, load, rates, whole_rdm
 from scipy.io import savemat
 from scipy.spatial.distance import pdist, squareform
+from stacks import matrix_of
 from studies import save_table
 
+from rsaflow.analyses.quality.analysis import trial_cautions
 from rsaflow.errors import InputError
+from rsaflow.sources.spikes.observing import measured, without_z_score
 from rsaflow.sources.spikes.readers.rasters import read_raster
 from rsaflow.sources.spikes.settings import Spikes
 
@@ -42,6 +44,11 @@ def means(frame):
 def rdm(**keys):
     spec, population = load(**keys)
     return whole_rdm(population, spec)
+
+
+def half_rdm(population, spec, half):
+    stack, notes = estimated(population, spec)
+    return matrix_of(stack.halves[half]), [note for note in notes if note["id"] == str(half + 1)]
 
 
 def test_rates_are_means_over_the_recorded_trials(source, counts):
@@ -82,7 +89,9 @@ def test_halves_are_the_rdms_of_alternate_trials(source, counts, keys):
     for half in (0, 1):
         expected = rdm(**source(counts[counts.trial % 2 == half]), **keys)
         np.testing.assert_allclose(half_rdm(population, spec, half)[0], expected)
-    np.testing.assert_allclose(rates(1, **source(counts)), means(counts[counts.trial % 2 == 1]))
+    spec, population = load(**source(counts))
+    (even,) = next(measured(population, spec).half(1)).ensembles
+    np.testing.assert_allclose(even.patterns, means(counts[counts.trial % 2 == 1]))
 
 
 def test_an_impossible_half_is_missing_and_says_why(source, counts):
@@ -220,6 +229,11 @@ def test_equal_trials_are_spread_from_the_first_to_the_last(source, rng):
 
 
 def test_unequal_trials_are_warned_of(source, counts):
-    assert load(**source(counts))[1].notes == []
-    (warning,) = load(**source(counts.query("condition != '2' or trial < 3")))[1].notes
-    assert "from 3.0 to 6.0 trials" in warning["note"]
+    def cautions(frame):
+        spec, population = load(**source(frame))
+        assert population.notes == []
+        return [row["caution"] for _, row in trial_cautions(estimated(population, spec)[0])]
+
+    assert cautions(counts) == []
+    (warning,) = cautions(counts.query("condition != '2' or trial < 3"))
+    assert "from 3 to 6 trials" in warning

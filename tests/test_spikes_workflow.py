@@ -13,9 +13,10 @@ from recordings import IDS, record, save_nwb, save_rasters, save_times
 from scipy.io import loadmat
 from studies import CHECKOUT, run, save_study, save_table, square, table
 
+from rsaflow.errors import InputError
 from rsaflow.sources.spikes.discover import discover, label_columns, onset_lines
 from rsaflow.sources.spikes.readers.columns import stored_table
-from rsaflow.workflow import spikes
+from rsaflow.workflow.checks import check_plan
 from rsaflow.workflow.plan import load_plan
 
 
@@ -100,7 +101,9 @@ def test_all_problems_are_listed_at_once_by_file_and_row(tmp_path, recording):
     }
     courses = {"t": {"source": "rasters", "models": "nwb", "span_ms": [-300, 300]}}
     plan = load_plan(save_study(tmp_path, spikes=sources, time_courses=courses))
-    found = "\n".join(spikes.problems(plan))
+    with pytest.raises(InputError) as error:
+        check_plan(plan)
+    found = str(error.value)
     for expected in (
         "sub-A.nwb, table 'trials': there is no column 'imag'. Did you mean 'image'?",
         "sub-B.nwb, table 'trials': there is no column 'imag'",

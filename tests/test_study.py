@@ -4,14 +4,26 @@ import tomllib
 import numpy as np
 import pytest
 import yaml
-from studies import CHECKOUT, IDS, SHAPE, save_fmri, save_image, save_rows, save_study, save_table
+from stacks import saved_stack
+from studies import (
+    CHECKOUT,
+    IDS,
+    SHAPE,
+    run,
+    save_fmri,
+    save_image,
+    save_rows,
+    save_study,
+    save_table,
+)
 
+from rsaflow.engine.judge import judge
+from rsaflow.engine.question import Model, Question
 from rsaflow.errors import InputError
-from rsaflow.study.export import json_schema
 from rsaflow.study.load import load_study
 from rsaflow.workflow.checks import check_plan
-from rsaflow.workflow.comparisons import independence
-from rsaflow.workflow.plan import Plan
+from rsaflow.workflow.plan import load_plan
+from rsaflow.workflow.schema import json_schema, study_model
 
 HEAD = "name: s\nconditions: c.tsv\n"
 ROI = {"mask": "mask.nii.gz", "sizes": [10]}
@@ -19,14 +31,34 @@ ROI = {"mask": "mask.nii.gz", "sizes": [10]}
 
 def load(folder, text):
     (folder / "s.yaml").write_text(text)
-    return load_study(folder / "s.yaml")
+    return load_study(folder / "s.yaml", study_model())
 
 
 def planned(folder, **keys):
-    file = save_study(folder, **keys)
-    plan = Plan(load_study(file), file)
+    plan = load_plan(save_study(folder, **keys))
     check_plan(plan)
     return plan
+
+
+def independence(folder, plan, a, b):
+    """The judge's verdict on the saved stacks, whose sharing of data the plan must foresee."""
+    first, second = (saved_stack(folder, plan, name) for name in (a, b))
+    basis = judge(first, Model.of_stack(second), Question()).basis
+    assert plan.share_data(a, b) == (basis != "independent")
+    return basis
+
+
+@pytest.fixture(scope="module")
+def shared_runs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("shared")
+    save_fmri(folder, np.random.default_rng(0), subjects=("01", "02"), runs=3)
+    for subject in ("01", "02"):
+        save_rows(folder / f"{subject}_rdm.tsv", 1 - np.eye(6), IDS, IDS)
+    file = {"file": "{subject}_rdm.tsv"}
+    rdms = {"x": file, "y": file | {"same_runs_as": "A"}}
+    plan = planned(folder, fmri={"runs": "runs.tsv", "rois": {"A": ROI, "B": ROI}}, rdms=rdms)
+    run(folder, "rdms")
+    return folder, plan
 
 
 def test_ids_stay_as_typed(tmp_path):
@@ -96,14 +128,8 @@ def test_no_run_can_both_choose_voxels_and_give_patterns(tmp_path, rng):
         ("y_sub-01", "B_size-10_sub-02", "independent"),
     ],
 )
-def test_shared_runs_are_noticed(tmp_path, rng, a, b, basis):
-    save_fmri(tmp_path, rng, subjects=("01", "02"), runs=3)
-    for subject in ("01", "02"):
-        save_rows(tmp_path / f"{subject}_rdm.tsv", 1 - np.eye(6), IDS, IDS)
-    file = {"file": "{subject}_rdm.tsv"}
-    rdms = {"x": file, "y": file | {"same_runs_as": "A"}}
-    plan = planned(tmp_path, fmri={"runs": "runs.tsv", "rois": {"A": ROI, "B": ROI}}, rdms=rdms)
-    assert independence(plan, a, b) == basis
+def test_shared_runs_are_noticed(shared_runs, a, b, basis):
+    assert independence(*shared_runs, a, b) == basis
 
 
 def test_sources_that_read_the_same_recording_share_their_noise(tmp_path, rng):
@@ -115,7 +141,8 @@ def test_sources_that_read_the_same_recording_share_their_noise(tmp_path, rng):
     betas = {"file": "betas.nii", "ids": IDS, "mask": "mask.nii.gz"}
     spikes = {"a": {"file": "one.tsv"}, "b": {"file": "one.tsv"}, "c": {"file": "two.tsv"}}
     plan = planned(tmp_path, spikes=spikes, patterns={"x": betas, "y": betas})
-    found = [independence(plan, *pair) for pair in ("ab", "ac", "xy", "ax")]
+    run(tmp_path, "rdms")
+    found = [independence(tmp_path, plan, *pair) for pair in ("ab", "ac", "xy", "ax")]
     assert found == ["shared data", "independent", "shared data", "independent"]
 
 

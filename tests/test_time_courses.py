@@ -2,19 +2,21 @@ from itertools import permutations
 
 import numpy as np
 import pytest
-from recordings import IDS, load, record, save_rasters, save_times
+from recordings import IDS, load, record, save_rasters, save_times, whole_rdm
 from scipy import stats
 from scipy.spatial.distance import pdist, squareform
+from stacks import of_windows
 from studies import save_study, save_table
 
-from rsaflow.analysis import time_courses as analysis
+from rsaflow.analyses.time_course import analysis
+from rsaflow.analyses.time_course.settings import TimeCourse
+from rsaflow.engine.question import Model, Question
 from rsaflow.errors import InputError
 from rsaflow.inference.categories import Categories
-from rsaflow.inference.time_course import time_course_test
+from rsaflow.inference.permutation import permute
 from rsaflow.rdm import RDM
-from rsaflow.sources.spikes.rdms import whole_rdm, window_rdms
-from rsaflow.study.time_courses import TimeCourse
-from rsaflow.workflow import time_courses
+from rsaflow.sources.spikes.observing import window_rdms
+from rsaflow.workflow.checks import check_plan
 from rsaflow.workflow.plan import load_plan
 
 WINDOWS = np.array(TimeCourse(models="m", span_ms=(-100, 215), width_ms=100, step_ms=70).windows_ms)
@@ -52,8 +54,8 @@ def test_a_window_without_spikes_is_missing(tmp_path, rng):
     )
     rdms, notes = window_rdms(population, spec, WINDOWS)
     assert [note["id"] for note in notes] == ["-100 to 0 ms"]
-    result = time_course_test(rdms, model_of(np.arange(5) // 2))
-    assert np.isnan(result.p_corrected).tolist() == [True, False, False, False]
+    result = permute([(rdms, model_of(np.arange(5) // 2))])
+    assert np.isnan(result.corrected().p).tolist() == [True, False, False, False]
 
 
 @pytest.mark.parametrize(
@@ -68,12 +70,14 @@ def test_p_values_are_those_of_listing_every_permutation(rng, comparator, score)
             for order in permutations(range(5))
         ]
     )
-    z, result = stats.zscore(null), time_course_test(rdms, model, comparator)
+    z, result = stats.zscore(null), permute([(rdms, model)], comparator)
     np.testing.assert_allclose(result.scores, null[0])
     np.testing.assert_allclose(result.p, np.mean(null >= null[0] - 1e-9, axis=0))
     corrected = np.mean(z.max(axis=1)[:, None] >= z[0] - 1e-9, axis=0)
-    np.testing.assert_allclose(result.p_corrected, corrected)
-    assert (corrected <= 0.05).tolist() == (result.scores > result.threshold + 1e-9).tolist()
+    np.testing.assert_allclose(result.corrected().p, corrected)
+    assert (corrected <= 0.05).tolist() == (
+        result.scores > result.corrected().threshold + 1e-9
+    ).tolist()
 
 
 def test_twins_alone_do_not_make_a_category(rng):
@@ -82,12 +86,12 @@ def test_twins_alone_do_not_make_a_category(rng):
     for seed in range(60):
         rdms = rdms_of(rng.normal(size=(5, 12, 30))[:, twins] + 0.1 * rng.normal(size=(5, 24, 30)))
         results = (
-            time_course_test(
-                rdms, model_of(labels), "pearson", None, Categories(labels, own), 99, seed
+            permute(
+                [(rdms, model_of(labels))], "pearson", 99, seed, categories=Categories(labels, own)
             )
             for own in (twins, None)
         )
-        rejected.append([result.p_corrected.min() <= 0.05 for result in results])
+        rejected.append([result.corrected().p.min() <= 0.05 for result in results])
     aware, ignoring = np.mean(rejected, axis=0)
     assert aware < 0.15 < 0.5 < ignoring
 
@@ -99,18 +103,18 @@ def test_partial_keeps_only_the_window_that_the_given_model_leaves_unexplained(r
         rng.normal(size=(6, 200))[own] + rng.normal(size=(24, 200)) for own in (coarse, fine)
     ]
     rdms, model = rdms_of(patterns), model_of(fine)
-    plain = time_course_test(rdms, model, permutations=199)
-    partial = time_course_test(rdms, model, "partial", model_of(coarse)[None], permutations=199)
-    assert (plain.p_corrected <= 0.05).tolist() == [True, True]
-    assert (partial.p_corrected <= 0.05).tolist() == [False, True]
+    plain = permute([(rdms, model)], permutations=199)
+    partial = permute([(rdms, model)], "partial", 199, given=model_of(coarse)[None])
+    assert (plain.corrected().p <= 0.05).tolist() == [True, True]
+    assert (partial.corrected().p <= 0.05).tolist() == [False, True]
 
 
 def test_a_model_rdm_is_joined_by_id(rng):
     rdms, ids = rdms_of(rng.normal(size=(4, 7, 5))), list("abcdefg")
     model = RDM(rdms[2], ids).select("gbdaf")
-    settings = analysis.Testing("pearson", {}, 999, 0, 0.05)
-    course = analysis.Course("t", rdms, ids, WINDOWS)
-    rows, peak = analysis.model_rows(course, "m", model, None, settings)
+    found = analysis.over_time(of_windows(rdms, ids), "m", Model(model), Question(permutations=999))
+    rows = analysis.window_rows(found, WINDOWS, 0.05)
+    peak = analysis.peak_row(found, rows)
     assert (peak["conditions"], peak["peak_end_ms"]) == (5, 140)
     assert (peak["peak_score"], rows[2]["p"]) == pytest.approx((1, 1 / 120))
     assert [row["before_onset"] for row in rows] == [True, False, False, False]
@@ -124,7 +128,10 @@ def test_a_model_rdm_is_joined_by_id(rng):
         ({"source": "IT", "models": "IT"}, "comes from the same trials"),
         ({"source": "IT", "models": "knid"}, "Did you mean 'kind'"),
         ({"source": "IT", "span_ms": [-0.1, 0.4]}, "in milliseconds"),
-        ({"source": "IT", "comparator": "partial"}, "needs `given`"),
+        (
+            {"source": "IT", "comparator": "partial"},
+            "`comparator: partial` and `given` go together",
+        ),
     ],
 )
 def test_bad_settings_are_refused_before_any_job(tmp_path, course, message):
@@ -132,4 +139,4 @@ def test_bad_settings_are_refused_before_any_job(tmp_path, course, message):
     spikes = {"IT": {"nwb": "a.nwb"}, "counts": {"file": "c.tsv"}}
     study = save_study(tmp_path, spikes=spikes, time_courses={"t": {"models": "kind", **course}})
     with pytest.raises(InputError, match=message):
-        time_courses.outcome(load_plan(study))
+        check_plan(load_plan(study))

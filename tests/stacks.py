@@ -1,0 +1,29 @@
+"""Stacks from plain arrays, and from the results of a study that has run."""
+
+import numpy as np
+
+from rsaflow.rdm import square, upper
+from rsaflow.stacks.provenance import Provenance
+from rsaflow.stacks.stack import EVERYONE, Stack
+from rsaflow.stacks.storage import read_stack
+
+
+def designed(rdm, noise=None, member=EVERYONE):
+    """The stack of one RDM, whose design would give the RDM `noise` from white noise."""
+    return Stack.of(rdm, "brain", member, Provenance(rdm.ids, noise=noise))
+
+
+def of_windows(matrices, ids):
+    known = np.full((1, len(matrices)), Provenance(ids), dtype=object)
+    places = [str(number) for number in range(len(matrices))]
+    return Stack(ids, [EVERYONE], places, upper(matrices)[None], known, axis="time")
+
+
+def matrix_of(stack):
+    """Over all its ids, with NaN where it has no value."""
+    return square(stack.pairs[0, 0])
+
+
+def saved_stack(folder, plan, name):
+    source, place, member = plan.rdms[name]
+    return read_stack(folder / plan.stack_file(source.key), place, member)
