@@ -24,7 +24,7 @@ warnings.simplefilter("ignore")
 rng = np.random.default_rng(1)
 grid = Grid((40, 40, 25), np.diag([2.0, 2, 2, 1]), 1)
 ids = [f"c{index:02d}" for index in range(96)]
-settings = Glm().settings
+settings = Glm()
 responses, baseline = rng.normal(2, 3, (96, 40_000)), np.full(40_000, 10_000.0)
 
 with tempfile.TemporaryDirectory() as folder:

@@ -14,10 +14,10 @@ import numpy as np
 from hdmf.common import VectorData, VectorIndex
 from pynwb import NWBHDF5IO, NWBFile
 from pynwb.misc import Units
-from rsaflow.sources.spikes.rdms import window_rdms
-from rsaflow.study.time_courses import TimeCourse
 from threadpoolctl import threadpool_limits
 
+from rsaflow.analyses.time_course.settings import TimeCourse
+from rsaflow.sources.spikes.observing import window_rdms
 from rsaflow.sources.spikes.population import analysable
 from rsaflow.sources.spikes.readers.source import read_source
 from rsaflow.sources.spikes.settings import Spikes

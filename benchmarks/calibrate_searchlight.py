@@ -10,7 +10,7 @@ import sys
 from collections import Counter
 
 import numpy as np
-from rsaflow.searchlight.group import group_maps
+from asking import stack_of
 from scipy import linalg, ndimage, stats
 from scipy.spatial.distance import pdist
 from threadpoolctl import threadpool_limits
@@ -18,18 +18,26 @@ from tqdm import trange
 
 from rsaflow.analyses.searchlight.scores import searchlight
 from rsaflow.distances import Observations
-from rsaflow.inference.comparators import Scorer
+from rsaflow.distances.noise import white_noise_rdm
+from rsaflow.engine.evaluation import evaluate, scorer
+from rsaflow.engine.question import Model, Question
 from rsaflow.io.nifti import Grid
+from rsaflow.io.paths import Member
+from rsaflow.rdm import RDM, square
 from rsaflow.sources.fmri.design import RunDesign, drift_predictors, event_predictors
 from rsaflow.sources.fmri.glm import SessionModel
+from rsaflow.stacks.stack import Stack
 
 SUBJECTS, RUNS, VOLUMES, ALPHA = 10, 3, 80, 0.05
 GRID = Grid((6, 6, 4), np.eye(4), 1)
 MASK = np.ones(np.prod(GRID.shape), dtype=bool)
-IDS = [f"{number:02}" for number in range(12)]
+IDS = [str(number) for number in range(12)]
 KINDS = np.arange(12) // 6
-MODELS = [pdist(KINDS[:, None]), pdist(np.random.default_rng(0).normal(size=(12, 3)))]
-SCORERS = {name: Scorer(MODELS, name) for name in ("pearson", "spearman", "whitened_cosine")}
+POINTS = {"kind": KINDS[:, None], "random": np.random.default_rng(0).normal(size=(12, 3))}
+MODELS = {name: Model(RDM(square(pdist(points)), IDS)) for name, points in POINTS.items()}
+SCORERS = {
+    name: scorer(IDS, MODELS, Question(name)) for name in ("pearson", "spearman", "whitened_cosine")
+}
 IN_TIME = linalg.cholesky(linalg.toeplitz(0.3 ** np.arange(VOLUMES)), lower=True)
 CONTROL = " (not offered)"
 
@@ -61,15 +69,26 @@ def subject(rng, designs, signal):
     return (
         Observations(betas, IDS, IDS * RUNS, folds, spread, sum(fit.dof for fit in fits)),
         Observations(model.t_maps(runs), IDS, IDS),
-        model.imprint()[np.triu_indices(len(IDS), 1)],
+        RDM(white_noise_rdm(model.covariance, squared=False), IDS),
     )
 
 
 def trials(rng, seed):
-    def found(rdms, comparator, imprints=None):
+    def found(rdms, comparator, imprints=(None,) * SUBJECTS, cross_validated=False):
         scores = np.array([SCORERS[comparator](own.T).T for own in rdms])
-        design = np.zeros(scores.shape[:2]) if imprints is None else SCORERS[comparator](imprints)
-        return (group_maps(scores, design, ["", ""], 499, seed).stats["pfwe"] <= ALPHA).any()
+        # As in the workflow, the stack holds only the provenance of the spheres.
+        blank = np.where(np.eye(len(IDS)), 0, np.nan)
+        stack = Stack.of_members(
+            [
+                stack_of(blank, Member(str(number)), noise=imprint, cross_validated=cross_validated)
+                for number, imprint in enumerate(imprints)
+            ]
+        )
+        asked = Question(
+            comparator, "signs", "maximum", ["models", "places"], permutations=499, seed=seed
+        )
+        findings = evaluate(stack, MODELS, asked, scores).values()
+        return any((finding.p_corrected <= ALPHA).any() for finding in findings)
 
     def spheres(sets, distance):
         return [searchlight(own, MASK, GRID, 1.5, np.copy, distance).scores for own in sets]
@@ -88,7 +107,11 @@ def trials(rng, seed):
         crossnobis, correlation = spheres(by_run, "crossnobis"), spheres(pooled, "correlation")
         # A cosine is above 0 wherever conditions differ at all, so only noise is its null.
         for comparator in list(SCORERS)[: 2 if signal else 3]:
-            yield f"crossnobis, {comparator}", null, found(crossnobis, comparator)
+            yield (
+                f"crossnobis, {comparator}",
+                null,
+                found(crossnobis, comparator, cross_validated=True),
+            )
         yield "correlation, pearson", null, found(correlation, "pearson", imprints)
         yield "correlation without the design check" + CONTROL, null, found(correlation, "pearson")
 

@@ -8,16 +8,17 @@ from collections import defaultdict
 from itertools import product
 
 import numpy as np
-from rsaflow.inference.time_course import time_course_test
-from rsaflow.sources.spikes.rdms import window_rdms
+from asking import column, finding
 from scipy import sparse, stats
 from threadpoolctl import threadpool_limits
 from tqdm import trange
 
-from rsaflow.inference.categories import Categories
+from rsaflow.rdm import upper
+from rsaflow.sources.spikes.observing import provenance, window_rdms
 from rsaflow.sources.spikes.population import population_of
 from rsaflow.sources.spikes.readers.trials import Trials
 from rsaflow.sources.spikes.settings import Spikes
+from rsaflow.stacks.stack import EVERYONE, Stack
 
 RESAMPLES, ALPHA, UNITS, REPEATS, SIZE = 499, 0.05, 30, 4, 18
 CONTROL, UNEQUAL = " (not offered)", " (`equal_trials: false`)"
@@ -46,14 +47,22 @@ def course(rng, tuning, distance="correlation", repeats=REPEATS, equal_trials=Tr
         sparse.csr_array(counts.reshape(entries, -1).astype(float)),
     )
     spec = Spikes(nwb="none", distance=distance, equal_trials=equal_trials)
-    return window_rdms(population_of(trials, list(map(str, range(SIZE))), spec), spec, WINDOWS)[0]
+    population = population_of(trials, list(map(str, range(SIZE))), spec)
+    pairs, places = upper(window_rdms(population, spec, WINDOWS)[0]), list(map(str, WINDOWS))
+    known = np.full((1, len(WINDOWS)), provenance(population, spec), dtype=object)
+    return Stack(population.ids, [EVERYONE], places, pairs[None], known, axis="time")
 
 
 def nulls(rng, seed):
     def test(rdms, labels, comparator="pearson", twins=None, given=None):
-        model, categories = 1.0 * (labels[:, None] != labels), Categories(labels, twins)
-        others = None if given is None else 1.0 * (given[:, None] != given)[None]
-        return time_course_test(rdms, model, comparator, others, categories, RESAMPLES, seed)
+        how = {
+            "correction": "maximum",
+            "family": ["places"],
+            "permutations": RESAMPLES,
+            "seed": seed,
+        }
+        others = [] if given is None else [column(given)]
+        return finding(rdms, column(labels), twins, statistic=comparator, given=others, **how)
 
     def rejects(*arguments, **options):
         return test(*arguments, **options).p_corrected.min() <= ALPHA
@@ -106,5 +115,5 @@ if __name__ == "__main__":
         low, high = stats.binomtest(count, sets).proportion_ci()
         print(f"| {test} | {null} | {count / sets:.1%} | {100 * low:.1f}–{high:.1%} |")
         excess = stats.binomtest(count, sets, ALPHA, "greater").pvalue < 0.001
-        too_many |= excess and not test.endswith((CONTROL, UNEQUAL))
+        too_many |= excess and not test.endswith(CONTROL)
     sys.exit(int(too_many))

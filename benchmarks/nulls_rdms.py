@@ -1,19 +1,22 @@
 """Null data sets for the tests of one RDM or two. Each yields (test, null, rejected)."""
 
+from dataclasses import replace
+
 import numpy as np
+from asking import by_id, column, finding, stack_of
 from false_positives import ALPHA, CONTROL, DESCRIPTIVE
-from rsaflow.analysis.pair import designs_alike
 from scipy import signal, stats
 
+from rsaflow.distances.noise import white_noise_rdm
+from rsaflow.engine.question import Model
 from rsaflow.inference.bootstrap import bootstrap_subset
 from rsaflow.inference.categories import Categories
-from rsaflow.inference.category_effect import bootstrap_category_effect, category_effect
+from rsaflow.inference.category_effect import bootstrap_category_effect
 from rsaflow.inference.discriminant import discriminant
-from rsaflow.inference.relatedness import subset_relatedness
 from rsaflow.inference.scalings import SCALINGS, scaled_difference
 from rsaflow.inference.set_contrast import set_contrast
 from rsaflow.inference.single_conditions import row_spread, row_test
-from rsaflow.rdm import pattern_dissimilarities
+from rsaflow.rdm import RDM, pattern_dissimilarities
 from rsaflow.simulate.scanner import rapid_events
 from rsaflow.sources.fmri.design import RunDesign, drift_predictors, event_predictors
 from rsaflow.sources.fmri.glm import SessionModel
@@ -36,18 +39,25 @@ def patterns(rng, size, labels=None, twins=None):
     return values + 0.3 * rng.normal(size=values.shape)
 
 
-def related(couples, seed, between=None, twins=None):
-    return subset_relatedness(couples, between, RESAMPLES, seed, twins).p <= ALPHA
+def related(a, b, seed, between=None, twins=None):
+    a, b = (stack_of(side) if isinstance(side, np.ndarray) else side for side in (a, b))
+    how = {"between": by_id(between) or None, "permutations": RESAMPLES, "seed": seed}
+    return finding(a, Model.of_stack(b), twins, **how).p[0] <= ALPHA
+
+
+def has_effect(matrix, labels, twins, seed):
+    how = {"statistic": "category_effect", "permutations": RESAMPLES, "seed": seed}
+    return finding(stack_of(matrix), column(labels), twins, **how).p[0] <= ALPHA
 
 
 def relatedness(rng, seed):
     for size in (92, 6):
         a, b = distances(patterns(rng, size)), distances(patterns(rng, size))
-        yield "Relatedness", f"{size} conditions", related([(a, b)], seed)
+        yield "Relatedness", f"{size} conditions", related(a, b, seed)
     a, b = distances(patterns(rng, 30)), distances(patterns(rng, 30))
     gaps = np.triu(rng.random(a.shape) < 0.2, 1)
     a[gaps | gaps.T] = np.nan
-    yield "Relatedness", "30 conditions, a fifth of the pairs missing", related([(a, b)], seed)
+    yield "Relatedness", "30 conditions, a fifth of the pairs missing", related(a, b, seed)
     labels = np.arange(92) // 46
     for twins, null in (
         (None, "shared categories"),
@@ -58,19 +68,25 @@ def relatedness(rng, seed):
         yield (
             "Relatedness within a category",
             null,
-            related([(a[:46, :46], b[:46, :46])], seed, None, inside),
+            related(a[:46, :46], b[:46, :46], seed, None, inside),
         )
-        yield "Relatedness between categories", null, related([(a, b)], seed, labels, twins)
+        yield "Relatedness between categories", null, related(a, b, seed, labels, twins)
 
 
 def two_rois(rng, seed):
     ids = [str(index) for index in range(96)]
 
-    def fit(runs):
-        model = SessionModel([design for design, _ in runs], ids)
-        return [
-            distances(own) for own in np.hsplit(model.t_maps(noise for _, noise in runs), 2)
-        ], model.imprint()
+    def fit(runs, numbers):
+        """A stack for each ROI."""
+        designs, series = zip(*(runs[number] for number in numbers), strict=True)
+        model = SessionModel(designs, ids)
+        lengths = np.linalg.norm(np.vstack([design.conditions for design in designs]), axis=0)
+        known = {
+            "recordings": [("run", str(number)) for number in numbers],
+            "predictor_lengths": dict(zip(ids, lengths, strict=True)),
+            "noise": RDM(white_noise_rdm(model.covariance, squared=False), ids),
+        }
+        return [stack_of(distances(roi), **known) for roi in np.hsplit(model.t_maps(series), 2)]
 
     def run(events):
         shown = event_predictors(
@@ -85,11 +101,13 @@ def two_rois(rng, seed):
         ("the same, one order in all runs", orders[:1] * 4),
     ):
         runs = [run(events) for events in own]
-        ((a1, b1), first), ((a2, b2), second) = fit(runs[::2]), fit(runs[1::2])
-        rejected = related([(a1, b2), (b1, a2)], seed) and not designs_alike(first, second)
-        yield "Relatedness across disjoint halves", null, rejected
+        fits = (fit(runs, numbers) for numbers in (range(4), (0, 2), (1, 3)))
+        a, b = (replace(whole, halves=halves) for whole, *halves in zip(*fits, strict=True))
+        yield "Relatedness across disjoint halves", null, related(a, b, seed)
         if own is orders:
-            yield "Relatedness within the same runs" + CONTROL, null, related([fit(runs)[0]], seed)
+            # Without their provenance, the judge takes them to be independent.
+            rejected = related(a.rdm().matrix, b.rdm().matrix, seed)
+            yield "Relatedness within the same runs" + CONTROL, null, rejected
 
 
 def categories(rng, seed):
@@ -105,14 +123,14 @@ def categories(rng, seed):
     }
     for null, (own, groups) in nulls.items():
         matrix = distances(patterns(rng, len(own.labels), twins=groups))
-        yield "Category effect", null, category_effect(matrix, own, RESAMPLES, seed).p <= ALPHA
+        yield "Category effect", null, has_effect(matrix, own.labels, groups, seed)
         result = discriminant(matrix, own, RESAMPLES, seed)
         yield "Discriminant", null, result.p <= ALPHA
         if null == "92 conditions":
             yield "Discriminant by Student's t" + CONTROL, null, stats.t.sf(result.t, 90) <= ALPHA
         if "built" in null:
-            ignoring = category_effect(matrix, Categories(own.labels), RESAMPLES, seed)
-            yield "Category effect, twins ignored" + CONTROL, null, ignoring.p <= ALPHA
+            ignoring = has_effect(matrix, own.labels, None, seed)
+            yield "Category effect, twins ignored" + CONTROL, null, ignoring
 
 
 def differences(rng, seed):
