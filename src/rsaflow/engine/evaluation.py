@@ -8,14 +8,12 @@ import numpy as np
 
 from rsaflow.arrays import Bools, Floats, codes
 from rsaflow.engine.causes import Cause
-from rsaflow.engine.judge import Verdict, judge, pairs_to_test, strictest
-from rsaflow.engine.question import Model, Question
+from rsaflow.engine.judge import Model, Question, Verdict, judge, pairs_to_test, strictest
 from rsaflow.errors import InputError
 from rsaflow.inference.bootstrap import Bootstrap, bootstrap_subset
-from rsaflow.inference.category_effect import bootstrap_category_effect
-from rsaflow.inference.corrections import benjamini_hochberg, holm
+from rsaflow.inference.contrasts import bootstrap_category_effect
+from rsaflow.inference.corrections import benjamini_hochberg, holm, sign_flip_test
 from rsaflow.inference.permutation import Couples, Null, counted_pairs, permute
-from rsaflow.inference.sign_flips import sign_flip_test
 from rsaflow.rdm import reordered, shared_ids, square
 from rsaflow.stacks.stack import Stack
 
@@ -100,9 +98,8 @@ def scorer(ids: Sequence[str], models: Mapping[str, Model], question: Question) 
     assert question.statistic != "category_effect"
     counted = pairs_to_test(ids, question)
     rows = np.where(counted, [model.rdm.pairs_over(ids) for model in models.values()], np.nan)
-    score = Scorer(
-        rows, question.statistic, [other.rdm.pairs_over(ids) for other in question.given]
-    )
+    given = [other.rdm.pairs_over(ids) for other in question.given]
+    score = Scorer(rows, question.statistic, given)
     for name, with_itself in zip(models, np.diag(score(rows)), strict=True):
         if np.isnan(with_itself):
             raise InputError(

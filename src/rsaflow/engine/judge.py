@@ -1,20 +1,22 @@
-"""Could noise alone pass for this model's effect? Every test asks here, and nowhere else."""
+"""What the engine is asked, and whether noise alone could pass for the model's effect.
+
+Every test asks that here, and nowhere else.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
 
 import numpy as np
 import scipy
 
-from rsaflow.arrays import Bools, Floats, codes
+from rsaflow.arrays import Bools, Floats, Ints, codes
 from rsaflow.engine.causes import ACROSS_HALVES, INDEPENDENT, Cause
-from rsaflow.engine.question import Model, Question
-from rsaflow.inference.permutation import counted_pairs, permute
-from rsaflow.inference.relabelling import TIE
-from rsaflow.rdm import square, upper
-from rsaflow.stacks.provenance import Provenance, overlap
-from rsaflow.stacks.stack import Stack
-from rsaflow.study.comparators import UNCENTRED, Comparator
+from rsaflow.inference.permutation import Statistic, counted_pairs, permute
+from rsaflow.inference.relabelling import TIE, Categories
+from rsaflow.rdm import RDM, square, upper
+from rsaflow.stacks.stack import Provenance, Stack, overlap
+from rsaflow.study.comparators import UNCENTRED, Comparator, Generalisation
 
 # Of logarithms: two equally large sets of conditions reach it when their trials are 10% apart.
 MOST_SPREAD = 0.05
@@ -23,6 +25,50 @@ ALIKE_P, ALIKE_R = 0.001, 0.95
 FAVOURED_P = 0.05
 # A cosine is tested against shuffled labels, which takes out the mean distance.
 CENTRED: dict[str, Comparator] = {"cosine": "pearson", "whitened_cosine": "whitened_pearson"}
+
+
+@dataclass(frozen=True)
+class Model:
+    rdm: RDM
+    categories: Mapping[str, str] | None = None  # by id, if it stands for a column
+    stack: Stack | None = None  # what it is the mean of, if it is an RDM of the study
+
+    @classmethod
+    def of_stack(cls, stack: Stack) -> Self:
+        return cls(stack.rdm(), stack=stack)
+
+    @classmethod
+    def of_categories(cls, categories: Mapping[str, str]) -> Self:
+        """0 within a category and 1 between."""
+        labels = codes(categories.values())
+        return cls(RDM(labels[:, None] != labels, categories), categories)
+
+
+@dataclass(frozen=True)
+class Question:
+    statistic: Statistic = "pearson"
+    # 'labels' permutes the conditions of the subjects' mean RDM, and 'signs' flips the subjects'
+    # scores. The others are t tests that generalise to new subjects, conditions or both.
+    over: Literal["labels", "signs"] | Generalisation = "labels"
+    # 'maximum' takes the largest statistic of each permutation or flip; 'fwe' is Holm's.
+    correction: Literal["maximum", "fwe", "fdr"] = "fwe"
+    family: Sequence[Literal["models", "places"]] = ()  # the axes that are corrected over
+    given: Sequence[Model] = ()  # what the comparator `partial` removes
+    weighted: Mapping[str, Mapping[str, Model]] = field(default_factory=dict)  # for the t tests
+    twins: Mapping[str, str] = field(default_factory=dict)  # the group of each id that has one
+    keep_twin_pairs: bool = False
+    between: Mapping[str, str] | None = None  # with 'labels', only pairs across these categories
+    permutations: int = 10_000
+    bootstraps: int = 0  # draws of the conditions, for standard errors
+    seed: int = 0
+    alpha: float = 0.05
+
+    def twin_groups(self, ids: Sequence[str]) -> Ints:
+        """A condition with no twin is a group of its own."""
+        return codes(self.twins.get(name, index) for index, name in enumerate(ids))
+
+    def categories(self, categories: Mapping[str, str], ids: Sequence[str]) -> Categories:
+        return Categories((categories[name] for name in ids), self.twin_groups(ids).tolist())
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,8 @@ from tqdm import tqdm
 
 from rsaflow.arrays import Bools, Floats, Ints, repeat_numbers
 from rsaflow.inference.bootstrap import DRAWS_AT_ONCE
-from rsaflow.inference.comparators import FEWEST_PAIRS, Space, pair_ends, untied_squares
-from rsaflow.inference.correlation import NO_VARIANCE
-from rsaflow.inference.ranks import Sorted
+from rsaflow.inference.comparators import FEWEST_PAIRS, Sorted, Space, pair_ends, untied_squares
+from rsaflow.inference.permutation import NO_VARIANCE
 from rsaflow.study.comparators import Comparator
 
 PAIRS_AT_ONCE = 256

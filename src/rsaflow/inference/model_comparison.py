@@ -2,22 +2,23 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations_with_replacement
 from typing import get_args
 
 import numpy as np
+from scipy.optimize import nnls
 from scipy.spatial.distance import squareform
 
-from rsaflow.arrays import Floats, Ints, codes
+from rsaflow.arrays import Bools, Floats, Ints, codes
 from rsaflow.errors import InputError, listing
-from rsaflow.inference.ceiling import poolable
-from rsaflow.inference.comparators import FEWEST_PAIRS, checked_given
+from rsaflow.inference.bootstrap import Estimate, Samples, condition_counts
+from rsaflow.inference.comparators import FEWEST_PAIRS, Space, checked_given
 from rsaflow.inference.drawn_scores import Design
-from rsaflow.inference.generalisation import Estimate, Samples, condition_counts
-from rsaflow.inference.weighting import WeightedModel
 from rsaflow.rdm import RDM, in_common
-from rsaflow.study.comparators import UNCENTRED, Comparator, Generalisation
+from rsaflow.study.comparators import RANKED, UNCENTRED, UNWHITENED, Comparator, Generalisation
 
 FEWEST_UNITS = 6
+FOLDS = 10
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,12 @@ def compare_models(
     *parts, removed = np.split(rows, np.cumsum([len(named) for named in sets]))
     kept = ~np.isnan(rows[0])
     design = Design(comparator, checked_given(comparator, removed, len(kept)), kept, units)
-    _check_design(design, generalise != "subjects" or bool(weighted))
+    if (generalise != "subjects" or weighted) and design.unit_count < FEWEST_UNITS:
+        raise InputError(
+            f"all RDMs share {design.unit_count} conditions, with a twin group counted as one, and "
+            f"it takes {FEWEST_UNITS} to generalise over conditions or to fit weights. With "
+            "several subjects and fixed models, set `generalise` to 'subjects'."
+        )
     for names, part in zip(sets, parts, strict=True):
         _check_rows(list(names), part, design, twins_left_out=bool(twins) and not keep_twin_pairs)
 
@@ -106,6 +112,71 @@ def compare_models(
     samples = Samples(study.scores(everyone)[0], without_each, drawn, design.unit_count, columns)
     shares = {name: model.shares for name, model in zip(weighted, fitted, strict=True)}
     return Evaluation([*models, *weighted], samples, shares, ids, int(kept.sum()))
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A least-squares problem, reduced to one equation for each component."""
+
+    root: Floats  # (components, components): its square is their inner products
+    targets: Floats  # (subjects, components)
+
+    def weights(self, target: Floats) -> Floats:
+        weights = nnls(self.root, target)[0]
+        if not weights.any():
+            # No component helps, so the best sum is the one that harms least.
+            weights[np.argmax(self.root.T @ target)] = 1
+        return weights
+
+
+class WeightedModel:
+    """A non-negative sum of RDMs, whose weights saw neither the subject nor the pair's conditions.
+
+    The units are dealt into folds. The pairs that join two folds get the weights fitted to the
+    other subjects, if there are any, on the pairs that touch neither fold.
+    """
+
+    def __init__(self, components: Floats, subjects: Floats, design: Design, seed: int) -> None:
+        self.design, self.subjects = design, subjects
+        # Ranks of a sum have no least-squares fit.
+        self.criterion = "pearson" if design.comparator in RANKED else design.comparator
+        plain = design.space(UNWHITENED.get(self.criterion, self.criterion))
+        self.components = plain.vectors(components)
+        self.whole = self._fit(np.ones(design.kept.sum(), dtype=bool))
+        folds = np.random.default_rng(seed).permutation(design.unit_count) % FOLDS
+        low, high = np.sort([folds[ends] for ends in design.pair_units], axis=0)
+        self.blocks = [
+            (tested, self._fit(~(np.isin(low, both) | np.isin(high, both))))
+            for both in combinations_with_replacement(range(FOLDS), 2)
+            if (tested := np.flatnonzero((low == both[0]) & (high == both[1]))).size
+        ]
+
+    @property
+    def shares(self) -> Floats:
+        """The weights for all the data, of components of equal length. They sum to 1."""
+        weights = self.whole.weights(self.whole.targets.sum(axis=0))
+        return weights / weights.sum()
+
+    def predictions(self, subjects: Ints) -> Floats:
+        """(subjects, pairs), as if the study had only these subjects."""
+        predicted = np.empty((len(subjects), self.components.shape[1]))
+        for tested, fit in self.blocks:
+            targets = fit.targets[subjects]
+            others = targets.sum(axis=0) - targets if len(targets) > 1 else targets
+            weights = np.array([fit.weights(target) for target in others])
+            # Each block comes from a whole RDM of length 1, so that the blocks fit together.
+            weights /= np.linalg.norm(weights @ self.whole.root.T, axis=1, keepdims=True)
+            predicted[:, tested] = weights @ self.components[:, tested]
+        return self.design.all_pairs(predicted)
+
+    def _fit(self, training: Bools) -> Fit:
+        if training.sum() < FEWEST_PAIRS:
+            raise InputError("too few pairs are left to cross-validate a weighted model.")
+        kept = self.design.kept.copy()
+        kept[kept] = training
+        space = Space(self.criterion, self.design.given, kept)
+        basis, root = np.linalg.qr(space.raw_vectors(self.design.all_pairs(self.components)).T)
+        return Fit(root, np.nan_to_num(space.vectors(self.subjects)) @ basis)
 
 
 @dataclass(frozen=True)
@@ -178,15 +249,6 @@ def _check_request(subjects: int, names: Sequence[str], generalise: Generalisati
         )
 
 
-def _check_design(design: Design, needs_units: bool) -> None:
-    if needs_units and design.unit_count < FEWEST_UNITS:
-        raise InputError(
-            f"all RDMs share {design.unit_count} conditions, with a twin group counted as one, and "
-            f"it takes {FEWEST_UNITS} to generalise over conditions or to fit weights. With "
-            "several subjects and fixed models, set `generalise` to 'subjects'."
-        )
-
-
 def _check_rows(names: Sequence[str], rows: Floats, design: Design, twins_left_out: bool) -> None:
     empty = ~design.space(design.comparator).raw_vectors(rows).any(axis=1)
     if empty.any():
@@ -196,3 +258,15 @@ def _check_rows(names: Sequence[str], rows: Floats, design: Design, twins_left_o
             f"in use{', beyond the given RDMs' if len(design.given) else ''}, so it has no score. "
             f"Leave it out.{hint}"
         )
+
+
+def poolable(subjects: Floats, design: Design) -> Floats:
+    """(subjects, pairs) on the scale on which their sum is the group's best single RDM.
+
+    A subject's score with the others' sum is the lower bound of the noise ceiling (Nili et al.
+    2014), and with the sum of all, the upper.
+    """
+    if design.comparator in RANKED:
+        return design.all_pairs(design.space(design.comparator).raw_vectors(subjects))
+    space = design.space(UNWHITENED.get(design.comparator, design.comparator))
+    return design.all_pairs(space.vectors(subjects))

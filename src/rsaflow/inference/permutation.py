@@ -1,6 +1,6 @@
 """A model's scores against some RDMs, under permutations of its condition labels."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,17 +8,17 @@ import numpy as np
 from tqdm import trange
 
 from rsaflow.arrays import Bools, Floats, Ints
-from rsaflow.inference.categories import Categories
-from rsaflow.inference.correlation import correlation, moments, standardised
-from rsaflow.inference.maximum import maximum_test
+from rsaflow.errors import InputError
+from rsaflow.inference.corrections import maximum_test
 from rsaflow.inference.relabelling import (
     TIE,
+    Categories,
     Relabellings,
     group_relabellings,
     pair_products,
     relabellings,
 )
-from rsaflow.rdm import upper
+from rsaflow.rdm import RDM, in_common, upper
 from rsaflow.study.comparators import Comparator
 
 # The category effect is the mean dissimilarity between a model's categories minus that within.
@@ -27,6 +27,8 @@ Statistic = Comparator | Literal["category_effect"]
 Couples = Sequence[tuple[Floats, Floats]]
 
 VALUES_AT_ONCE = 2**20
+# For standardised values: a smaller variance is rounding error.
+NO_VARIANCE = 1e-10
 
 
 @dataclass(frozen=True)
@@ -185,3 +187,55 @@ def _unexplained(model: Floats, given: Floats) -> Floats:
     rest = np.full(model.shape, np.nan)
     rest[usable] = residuals * (np.linalg.norm(residuals) > 1e-10 * np.linalg.norm(values))
     return rest
+
+
+@dataclass(frozen=True)
+class Relatedness:
+    r: float
+    p: float  # one-sided
+    conditions: int
+    pairs: int
+    relabellings: int  # the observed one included
+    exact: bool
+
+
+def relatedness_test(a: RDM, b: RDM, permutations: int = 10_000, seed: int = 0) -> Relatedness:
+    """Correlate two RDMs on the conditions and pairs that both have, joined by id."""
+    a, b = in_common(a, b)
+    null = permute([(a.matrix[None], b.matrix)], "pearson", permutations, seed)
+    (r,), (p,) = null.scores.tolist(), null.p.tolist()
+    require_defined(r, null.pairs)
+    return Relatedness(r, p, len(a), null.pairs, len(null.values), null.exact)
+
+
+def require_defined(r: float, pairs: int) -> None:
+    if np.isnan(r):
+        raise InputError(
+            f"the correlation is undefined: over the {pairs} pairs that both RDMs have, "
+            "one of them does not vary, or there are fewer than 3."
+        )
+
+
+def standardised(matrix: Floats, pairs: Bools) -> Floats:
+    """The matrix with mean 0 and variance 1 over the pairs; all 0 there if they do not vary."""
+    values = matrix[pairs & ~np.isnan(matrix)]
+    if not values.size or np.ptp(values) <= 1e-13 * np.abs(values).max():
+        return matrix * 0.0
+    return (matrix - values.mean()) / values.std()
+
+
+def moments(a: Floats, b: Floats, product_sum: Callable[[Floats, Floats], Floats]) -> Floats:
+    """n, Σa, Σb, Σa², Σb² and Σab of standardised values where neither is NaN, on axis 0."""
+    has_a, has_b = (1.0 - np.isnan(values) for values in (a, b))
+    x, y = np.nan_to_num(a), np.nan_to_num(b)
+    terms = [(has_a, has_b), (x, has_b), (has_a, y), (x * x, has_b), (has_a, y * y), (x, y)]
+    return np.array([product_sum(*term) for term in terms])
+
+
+def correlation(sums: Floats) -> Floats:
+    """r from `moments`, which serve missing and weighted pairs too; NaN if a side does not vary."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        mean_a, mean_b, square_a, square_b, product = sums[1:] / sums[0]
+        spread_a, spread_b = square_a - mean_a**2, square_b - mean_b**2
+        r = (product - mean_a * mean_b) / np.sqrt(spread_a * spread_b)
+    return np.where((spread_a > NO_VARIANCE) & (spread_b > NO_VARIANCE), np.clip(r, -1, 1), np.nan)

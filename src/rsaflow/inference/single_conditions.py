@@ -6,8 +6,8 @@ import numpy as np
 import scipy
 
 from rsaflow.arrays import Floats
-from rsaflow.inference.correlation import correlation, moments, standardised
-from rsaflow.inference.maximum import maximum_test
+from rsaflow.inference.corrections import maximum_test
+from rsaflow.inference.permutation import correlation, moments, standardised
 from rsaflow.inference.relabelling import relabellings
 
 

@@ -8,13 +8,12 @@ import numpy as np
 
 from rsaflow.arrays import Floats, natural_key
 from rsaflow.distances import Observations, distance_matrix
-from rsaflow.distances.noise import white_noise_rdm
+from rsaflow.distances.observations import white_noise_rdm
 from rsaflow.errors import InputError
-from rsaflow.io.notes import Note, note
 from rsaflow.io.paths import Member
+from rsaflow.io.results import Note, note
 from rsaflow.rdm import RDM, pattern_dissimilarities, reordered
-from rsaflow.stacks.provenance import Provenance
-from rsaflow.stacks.stack import EVERYONE, Stack
+from rsaflow.stacks.stack import EVERYONE, Provenance, Stack
 from rsaflow.study.distance import Distance
 
 
@@ -101,6 +100,6 @@ def _first_usable(
 def _two_sets(sets: Sequence[Observations], how: Distance, ids: Sequence[str]) -> Floats:
     """The first half's patterns in the rows, against the second's."""
     shared = [name for name in sets[0].ids if name in sets[1].ids]
-    means = [half.means[np.isin(half.ids, shared)] for half in sets]
+    means = [half.means[[half.ids.index(name) for name in shared]] for half in sets]
     matrix = pattern_dissimilarities(means, shared, centre=how.distance == "correlation")
     return reordered(matrix, shared, ids)

@@ -1,14 +1,95 @@
-"""Two categories along the line between their centroids, each condition left out in turn."""
+"""Contrasts of categories in one RDM, or in the difference of two that are put on one scale."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rsaflow.arrays import Floats
-from rsaflow.inference.categories import Categories
-from rsaflow.inference.maximum import maximum_test
+from rsaflow.arrays import Bools, Floats
+from rsaflow.inference.bootstrap import Bootstrap, PairSum, bootstrap
+from rsaflow.inference.corrections import maximum_test
+from rsaflow.inference.relabelling import Categories
 
 LABELLINGS_AT_ONCE = 250
+
+
+def percentiles(values: Floats) -> Floats:
+    """From 0 to 100; ties share their mean rank."""
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return 100 * (np.cumsum(counts) - counts / 2)[places] / len(values)
+
+
+SCALINGS: dict[str, Callable[[Floats], Floats]] = {
+    "percentiles": percentiles,
+    "raw": lambda values: values,
+    "z": lambda values: (values - values.mean()) / (values.std() or np.nan),
+    "mean": lambda values: values / (values.mean() if values.mean() > 0 else np.nan),
+}
+
+
+def on_one_scale(a: Floats, b: Floats, scaling: str) -> tuple[Floats, Floats]:
+    """Each matrix scaled over the pairs that both have. Other cells are NaN."""
+    shared = ~np.isnan(a + b) & ~np.eye(len(a), dtype=bool)
+    first, second = np.full((2, *a.shape), np.nan)
+    first[shared], second[shared] = SCALINGS[scaling](a[shared]), SCALINGS[scaling](b[shared])
+    return first, second
+
+
+def scaled_difference(a: Floats, b: Floats, scaling: str) -> Floats:
+    return np.subtract(*on_one_scale(a, b, scaling))
+
+
+def category_means(matrix: Floats, categories: Categories) -> list[float]:
+    """Between categories, and within them; NaN if there is no such pair."""
+    return [matrix[kind].mean() if kind.any() else np.nan for kind in _kinds(matrix, categories)]
+
+
+def bootstrap_category_effect(
+    matrix: Floats, categories: Categories, draws: int = 10_000, seed: int = 0
+) -> Bootstrap:
+    """B − W in draws stratified by category. It is linear, so a − b gives a difference."""
+    parts = [(np.where(kind, matrix, 0), 1.0 * kind) for kind in _kinds(matrix, categories)]
+
+    def effect(pair_sum: PairSum) -> Floats:
+        between, within = (pair_sum(values) / pair_sum(counts) for values, counts in parts)
+        return between - within
+
+    return bootstrap(effect, categories.labels, categories.twins, draws, seed)
+
+
+def _kinds(matrix: Floats, categories: Categories) -> tuple[Bools, Bools]:
+    counted = categories.apart & ~np.isnan(matrix)
+    same = categories.labels[:, None] == categories.labels
+    return counted & ~same, counted & same
+
+
+def set_contrast(
+    difference: Floats, sets: Categories, draws: int = 10_000, seed: int = 0
+) -> list[Bootstrap]:
+    """From a − b over the conditions of sets 0 and 1, three contrasts that should be above 0.
+
+    They are the mean of a − b within set 0, that of b − a within set 1, and their sum, which is
+    the difference of the two sets' differences.
+    """
+    counted = sets.apart & ~np.isnan(difference)
+    kinds = [counted & np.outer(sets.labels == label, sets.labels == label) for label in (0, 1)]
+    parts = [
+        (np.where(kind, sign * difference, 0), 1.0 * kind)
+        for sign, kind in zip((1, -1), kinds, strict=True)
+    ]
+
+    def total(*labels: int) -> Callable[[PairSum], Floats]:
+        return lambda pair_sum: np.sum(
+            [pair_sum(parts[i][0]) / pair_sum(parts[i][1]) for i in labels], axis=0
+        )
+
+    # A set's own contrast rests on its own units, however few the other set has.
+    sizes = np.array([len(np.unique(sets.groups[sets.labels == label])) for label in (0, 1)])
+    results = []
+    for summed in ([0], [1], [0, 1]):
+        result = bootstrap(total(*summed), sets.labels, sets.twins, draws, seed)
+        results.append(replace(result, fewest=int(sizes[summed].min())))
+    return results
 
 
 @dataclass(frozen=True)
