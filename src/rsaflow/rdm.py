@@ -134,9 +134,8 @@ def reordered(matrices: Floats, ids: Sequence[str], wanted: Sequence[str]) -> Fl
         return matrices
     position = {name: index for index, name in enumerate(ids)}
     order = np.array([position.get(name, -1) for name in wanted], dtype=np.intp)
-    return np.where(
-        (order[:, None] < 0) | (order < 0), np.nan, matrices[..., order[:, None], order]
-    )
+    lacking = (order[:, None] < 0) | (order < 0)
+    return np.where(lacking, np.nan, matrices[..., order[:, None], order])
 
 
 def _unique_ids(ids: Iterable[object]) -> tuple[str, ...]:

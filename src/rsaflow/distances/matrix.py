@@ -1,24 +1,28 @@
-"""The distance between each pair of conditions, scaled as in rsatoolbox."""
+"""The distance between each pair of conditions, scaled as in rsatoolbox.
 
-from collections.abc import Iterable, Sequence
+Leading axes hold separate sets of channels. Squared distances are means over channels.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from rsaflow.arrays import Floats
-from rsaflow.distances.noise import (
+from rsaflow.arrays import Bools, Floats, Ints
+from rsaflow.distances.observations import (
+    Observations,
     Residuals,
+    group_means,
     inverse_variances,
     residuals_of_repeats,
     times_precision,
 )
-from rsaflow.distances.observations import Observations, group_means
-from rsaflow.distances.products import difference_products, products_across_folds
 from rsaflow.errors import InputError, about
-from rsaflow.rdm import pattern_dissimilarities
+from rsaflow.rdm import from_cosines, pattern_dissimilarities, scale_to_unit
 from rsaflow.study.distance import ANGULAR, CROSS_VALIDATED, DistanceName, NoiseName, noise_for
 
 # Counts are drawn towards 1 with this weight, so that 0 has a logarithm.
 PRIOR_WEIGHT = 0.1
+OfSets = Callable[[Ints], Floats]
 
 
 def distance_matrix(
@@ -35,6 +39,8 @@ def distance_matrix(
     """
     noise = noise_for(distance, noise)
     ensembles = [observations] if isinstance(observations, Observations) else observations
+    if len({tuple(ensemble.ids) for ensemble in ensembles}) > 1:
+        raise InputError("channels that were recorded apart need the same ids, in one order.")
     if distance in ANGULAR:
         (data,) = map(_complete, ensembles)
         return pattern_dissimilarities([data.means], data.ids, centre=distance == "correlation")
@@ -152,3 +158,101 @@ def fold_factors(
         spread = residuals_of_repeats(values[..., others, :], data.condition_numbers[others])
         left[..., fold, :, :] = times_precision(right[..., fold, :, :], spread, noise)
     return left, right
+
+
+def difference_products(left: Floats, right: Floats) -> Floats:
+    """(lᵢ − lⱼ)·(rᵢ − rⱼ), from (..., conditions, channels) to (..., conditions, conditions)."""
+    return _of_differences(left @ right.mT, left.shape[-1])
+
+
+def products_across_folds(left: Floats, right: Floats, present: Bools) -> Floats:
+    """The same with l and r from different folds, averaged over all ordered pairs of folds.
+
+    The arrays are (..., folds, conditions, channels), and 0 where not `present`.
+    """
+    if not present.all():
+        return _unbalanced(left, right, present.astype(float)) / left.shape[-1]
+    folds = len(present)
+    total = right.sum(axis=-3)
+    if left is right:  # BLAS takes half the time for an array times its own transpose
+        stacked = np.moveaxis(left, -1, -3).reshape(*left.shape[:-3], -1, left.shape[-2])
+        inner = total @ total.mT - stacked.mT @ stacked
+    else:
+        inner = np.zeros((*left.shape[:-3], left.shape[-2], left.shape[-2]))
+        for fold in range(folds):
+            inner += left[..., fold, :, :] @ (total - right[..., fold, :, :]).mT
+    return _of_differences(inner, folds * (folds - 1) * left.shape[-1])
+
+
+def _of_differences(inner: Floats, terms: int) -> Floats:
+    """From sums of products to mean products of differences. Overwrites `inner`."""
+    inner *= -1 / terms
+    inner -= np.diagonal(inner, axis1=-2, axis2=-1)[..., None].copy()
+    return inner + inner.mT
+
+
+def _unbalanced(left: Floats, right: Floats, present: Floats) -> Floats:
+    """Differences are taken within the folds that hold both conditions, so run offsets cancel.
+
+    A pair that shares fewer than two folds is missing.
+    """
+    folds, conditions = present.shape
+    within = np.zeros((*left.shape[:-3], conditions, conditions))
+    for fold in range(folds):
+        others = np.arange(folds) != fold
+        inner = left[..., [fold], :, :] @ right[..., others, :, :].mT
+        own = np.diagonal(inner, axis1=-2, axis2=-1).mT @ present[others]
+        within += (own - np.einsum("...nij,ni->...ij", inner, present[others])) * present[fold]
+    shared = present.T @ present
+    return (within + within.mT) / np.where(shared >= 2, shared * (shared - 1), np.nan)
+
+
+def distances_in_sets(data: Observations, distance: DistanceName, noise: NoiseName) -> OfSets:
+    """A function from (sets, channels in each) to (sets, pairs), ordered as `RDM.pairs`.
+
+    Each row is what `distance_matrix` gives for those channels, but NaN for a condition that has
+    no correlation. The data must have no NaN.
+    """
+    size = len(data.ids)
+    upper = np.flatnonzero(np.triu(np.ones((size, size), dtype=bool), 1))
+    values = np.asarray(data.patterns, dtype=float)
+
+    def pairs(squares: Floats) -> Floats:
+        return squares.reshape(len(squares), -1).take(upper, axis=1, mode="clip")
+
+    if distance in ANGULAR:
+        means = _gatherer(data.means)
+
+        def angles(sets: Ints) -> Floats:
+            units = means(sets)
+            scale_to_unit(units, centre=distance == "correlation")
+            return from_cosines(pairs(units @ units.mT))
+
+        return angles
+
+    def factors(values: Floats, residuals: Floats | None) -> tuple[Floats, Floats]:
+        if distance in CROSS_VALIDATED:
+            return fold_factors(data, values, residuals, distance, noise)
+        return mean_factors(data, values, residuals, noise)
+
+    def products(left: Floats, right: Floats) -> Floats:
+        if distance in CROSS_VALIDATED:
+            return pairs(products_across_folds(left, right, data.present))
+        return pairs(difference_products(left, right)).clip(0)
+
+    if noise == "shrinkage":  # the only estimate that depends on the channels beside it
+        rows = _gatherer(values)
+        residuals = None if data.residuals is None else _gatherer(data.residuals)
+        return lambda sets: products(*factors(rows(sets), residuals(sets) if residuals else None))
+    left, right = factors(values, data.residuals)
+    if left is right:
+        both = _gatherer(left)
+        return lambda sets: products(gathered := both(sets), gathered)
+    lefts, rights = _gatherer(left), _gatherer(right)
+    return lambda sets: products(lefts(sets), rights(sets))
+
+
+def _gatherer(values: Floats) -> OfSets:
+    """Gives (sets, ..., channels) copies of (..., channels), each channel kept in one piece."""
+    by_channel = np.ascontiguousarray(np.moveaxis(values, -1, 0))
+    return lambda sets: np.moveaxis(by_channel.take(sets, axis=0), 1, -1)
