@@ -1,8 +1,13 @@
 """The error that users see, and help in wording it."""
 
 import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
+
+MOST_LISTED = 10
+
+Fault = TypeVar("Fault")
 
 
 class InputError(ValueError):
@@ -52,3 +57,12 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     if nearest:
         return f"Did you mean '{by_case[nearest[0]]}'?"
     return f"Known: {listing(by_case.values(), 16) or 'none'}."
+
+
+def refuse(faults: Sequence[Fault], describe: Callable[[Fault], object]) -> None:
+    """Raise an error that describes the first of the faults, if there are any."""
+    if faults:
+        lines = [str(describe(fault)) for fault in faults[:MOST_LISTED]]
+        if len(faults) > MOST_LISTED:
+            lines[-1] += f" There are {len(faults) - MOST_LISTED:,} more like this."
+        raise InputError("\n".join(lines))

@@ -34,11 +34,8 @@ def fetch(dataset: str, server: str = SERVER, registry: Path = REGISTRY) -> list
         except (OSError, ValueError) as error:
             target = data_folder() / name
             state = "is damaged" if target.exists() else "is missing"
-            cause = (
-                "has the wrong hash"
-                if isinstance(error, ValueError)
-                else f"failed ({type(error).__name__})"
-            )
+            failure = f"failed ({type(error).__name__})"
+            cause = "has the wrong hash" if isinstance(error, ValueError) else failure
             raise InputError(
                 f"{target} {state}, and its download {cause}. Save {urls[name]} there, or set "
                 f"RSAFLOW_DATA to a folder that holds {dataset}/. The addresses and hashes of "

@@ -33,9 +33,8 @@ class Conditions:
     def cells(self, column: str, ids: Iterable[str] | None = None) -> dict[str, str]:
         """The same by id, for those that have a value."""
         names = self.ids if ids is None else list(ids)
-        return {
-            n: value for n, value in zip(names, self.values(column, names), strict=True) if value
-        }
+        cells = zip(names, self.values(column, names), strict=True)
+        return {name: value for name, value in cells if value}
 
     def levels(self, column: str) -> list[str]:
         """The column's categories, in order of appearance."""
@@ -44,9 +43,8 @@ class Conditions:
     def labels(self, ids: Iterable[str]) -> list[str]:
         """What figures call each condition: its `label`, or else its id."""
         names = list(ids)
-        return [
-            label or name for label, name in zip(self.values("label", names), names, strict=True)
-        ]
+        labels = self.cells("label", names)
+        return [labels.get(name, name) for name in names]
 
     @property
     def images(self) -> dict[str, Path]:

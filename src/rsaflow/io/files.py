@@ -13,6 +13,7 @@ import numpy as np
 from rsaflow.errors import InputError
 
 FilePath = str | Path
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp")
 
 
 def read_text(path: FilePath) -> str:

@@ -11,7 +11,6 @@ from rsaflow.arrays import Array
 from rsaflow.errors import InputError
 from rsaflow.io.files import FilePath
 
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp")
 MOST_PIXELS = 80_000_000
 PLAIN_BORDER = 0.6  # the share of the border that a uniform background must cover
 

@@ -1,10 +1,12 @@
-"""Labelled square matrices, as tables."""
+"""Labelled square matrices, as tables and for rsatoolbox."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+
+import numpy as np
 
 from rsaflow.arrays import Floats
 from rsaflow.errors import InputError, about, listing
-from rsaflow.io.files import FilePath
+from rsaflow.io.files import FilePath, replacing
 from rsaflow.io.results import write_cells
 from rsaflow.io.tables import Table, read_table, require_distinct, spelling
 from rsaflow.rdm import RDM
@@ -17,11 +19,6 @@ def write_square(path: FilePath, matrix: Floats, ids: Sequence[str]) -> None:
     write_cells(path, [["id", *ids], *rows])
 
 
-def read_square(path: FilePath) -> tuple[Floats, list[str]]:
-    """A matrix and its ids, with the columns put in the order of the rows."""
-    return square_of(read_table(path))
-
-
 def id_position(table: Table) -> int:
     """A square's ids are in its first column, unless that is a condition's and `id` is later."""
     first = table.header[0]
@@ -30,6 +27,7 @@ def id_position(table: Table) -> int:
 
 
 def square_of(table: Table) -> tuple[Floats, list[str]]:
+    """A matrix and its ids, with the columns put in the order of the rows."""
     ids = table.unique(labels := id_position(table))
     columns = {index: name for index, name in enumerate(table.header) if index != labels}
     require_distinct(table.path, list(columns.values()))
@@ -54,6 +52,30 @@ def square_of(table: Table) -> tuple[Floats, list[str]]:
 
 def read_rdm(path: FilePath) -> RDM:
     """Read an RDM as the workflow writes it."""
-    matrix, ids = read_square(path)
+    matrix, ids = square_of(read_table(path))
     with about(path):
         return RDM(matrix, ids)
+
+
+def write_rsatoolbox(
+    path: FilePath,
+    pairs: Floats,
+    measure: str,
+    descriptors: Mapping[str, str],
+    rdm_descriptors: Mapping[str, Sequence[str]],
+    pattern_descriptors: Mapping[str, Sequence[str]],
+) -> None:
+    """(RDMs, pairs) in the HDF5 layout that `rsatoolbox.rdm.load_rdm` opens."""
+    import h5py  # not every job needs it
+
+    with replacing(path) as partial, h5py.File(partial, "w") as file:
+        file.attrs["dissimilarity_measure"] = measure
+        file["dissimilarities"] = pairs
+        file.create_group("descriptors").attrs.update(descriptors)
+        lists = {"rdm_descriptors": rdm_descriptors, "pattern_descriptors": pattern_descriptors}
+        for name, columns in lists.items():
+            # rsatoolbox decodes data sets as ASCII, but attributes as UTF-8. Tracking their
+            # order lifts HDF5's limit of 64 kB on an attribute.
+            group = file.create_group(name, track_order=True)
+            for key, values in columns.items():
+                group.attrs[key] = np.array(values, h5py.string_dtype())

@@ -21,14 +21,8 @@ MILLIMETRES = {"meter": 1000.0, "micron": 0.001}
 SECONDS = {"sec": 1.0, "msec": 0.001, "usec": 1e-6}
 MOST_VOXELS = 2**27  # 512³: an anatomical image at half a millimetre
 MOST_VALUES = 2**33
-UNREADABLE: tuple[Any, ...] = (
-    OSError,
-    EOFError,
-    ImageFileError,
-    HeaderDataError,
-    zlib.error,
-    isal_zlib.error,
-)
+GZIP_ERRORS = (EOFError, zlib.error, isal_zlib.error)
+UNREADABLE: tuple[Any, ...] = (OSError, ImageFileError, HeaderDataError, *GZIP_ERRORS)
 
 
 @dataclass(frozen=True)
@@ -139,9 +133,8 @@ def read_mask(
     if not stored.matches(grid):
         from nibabel.processing import resample_from_to  # imports SciPy, which is slow
 
-        image = nib.Nifti1Image(
-            inside.reshape(stored.shape, order="F").astype(np.uint8), stored.affine
-        )
+        volume = inside.reshape(stored.shape, order="F").astype(np.uint8)
+        image = nib.Nifti1Image(volume, stored.affine)
         moved = resample_from_to(image, (grid.shape, grid.affine), order=0, mode="grid-constant")
         inside = np.asarray(moved.dataobj).ravel(order="F") > 0
     if not inside.any():

@@ -1,17 +1,23 @@
-"""The tables that rsaflow writes, and reading them back."""
+"""The tables that rsaflow writes, the notes beside them, and reading them back."""
 
 import csv
 import io
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from rsaflow.io.files import FilePath, read_text, replacing
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Row = dict[str, Any]
 
 # A spreadsheet would run such text as a formula, so it is written behind an apostrophe.
 FORMULA = re.compile(r"'*([=@]|[+-](?!([\d.]*|[\d.]+e[+-]?\d+|inf)$))")
+# These hold the user's own words, which stay text even when they look like numbers.
+RDM_NAMES = {"a", "b", "brain", "member", "model", "rdm", "run", "source"}
+CONDITION_NAMES = {"category", "first", "group", "id", "level", "mark", "second", "set"}
 
 
 def write_cells(path: FilePath, rows: Iterable[Iterable[object]]) -> None:
@@ -43,3 +49,51 @@ def read_rows(path: FilePath) -> list[Row]:
     """The rows of a table that `write_table` wrote, as text."""
     header, *rows = csv.reader(io.StringIO(read_text(path)), delimiter="\t")
     return [dict(zip(header, map(unescaped, row), strict=True)) for row in rows]
+
+
+class Note(TypedDict):
+    kind: str  # condition, unit, channel, run…
+    id: str
+    note: str
+    excluded: bool
+
+
+def note(kind: str, name: object, text: str) -> Note:
+    return Note(kind=kind, id=str(name), note=text, excluded=False)
+
+
+def exclusion(kind: str, name: object, reason: str) -> Note:
+    return Note(kind=kind, id=str(name), note=f"excluded: {reason}", excluded=True)
+
+
+def absent_conditions(ids: Sequence[str], present: Collection[str]) -> list[Note]:
+    kept = set(present)
+    return [exclusion("condition", name, "no data") for name in ids if name not in kept]
+
+
+class Caution(TypedDict):
+    """A finding of quality control that a reader should see before any result."""
+
+    check: str
+    about: str
+    caution: str
+
+
+def caution(check: str, about: str, text: str) -> Caution:
+    return Caution(check=check, about=about, caution=text)
+
+
+def read_frame(path: FilePath) -> "pd.DataFrame":
+    import pandas as pd  # slow, and most jobs need none
+
+    frame = pd.DataFrame(read_rows(path), dtype=object)
+    for name in frame.columns:
+        column = frame[name].where(frame[name] != "n/a")
+        if name in RDM_NAMES | CONDITION_NAMES:
+            frame[name] = column
+        elif column.notna().any() and column.dropna().isin(["True", "False"]).all():
+            frame[name] = column.map({"True": True, "False": False})
+        else:
+            numbers = pd.to_numeric(column, errors="coerce")
+            frame[name] = numbers if numbers.count() == column.count() else column
+    return frame

@@ -14,9 +14,8 @@ from typing import Self
 import numpy as np
 
 from rsaflow.arrays import Array, Bools, Floats, Ints
-from rsaflow.errors import InputError, listing, suggestion
+from rsaflow.errors import InputError, listing, refuse, suggestion
 from rsaflow.io.files import FilePath, read_text
-from rsaflow.io.problems import refuse
 from rsaflow.io.results import unescaped
 from rsaflow.io.workbooks import WORKBOOKS, read_sheets
 

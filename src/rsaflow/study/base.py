@@ -1,6 +1,6 @@
 """What all parts of the study file have in common."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
@@ -65,3 +65,42 @@ class StudyKeys(BaseModel):
     """The top-level keys that a source or an analysis adds to the study file."""
 
     model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
+
+
+class FileSource(Section):
+    subjects: Texts = Field(default_factory=list)
+    """The values of {subject} in the path; by default, those that have a file."""
+    sessions: Texts = Field(default_factory=list)
+    """The values of {session}, for every subject."""
+    ignore: Texts = Field(default_factory=list)
+    """Conditions in the files that are not to be analysed."""
+
+
+class MaskFile(Section):
+    file: Text
+    """A NIfTI image. The path may hold {subject} and {session}."""
+    threshold: float | None = None
+    """For a probabilistic mask: the lowest value that counts as inside."""
+    labels: Annotated[list[int], OneOrMore, Distinct] = Field(default_factory=list)
+    """For an atlas: the values that count as inside."""
+
+    def __hash__(self) -> int:
+        return hash((self.file, self.threshold, *self.labels))
+
+    def at(self, file: str) -> Self:
+        """The same rule for a path that is resolved and filled in."""
+        return self.model_copy(update={"file": file})
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.threshold is not None and self.labels:
+            raise ValueError("give `threshold` or `labels`, not both.")
+        return self
+
+
+def _path_alone(value: object) -> object:
+    return {"file": value} if isinstance(value, str) else value
+
+
+# A binary mask needs only its path.
+Mask = Annotated[MaskFile, BeforeValidator(_path_alone, json_schema_input_type=MaskFile | str)]

@@ -2,23 +2,14 @@
 
 # ruff: noqa: RUF001
 
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
 from rsaflow.study.base import Section, Texts
 
-Comparator = Literal[
-    "pearson",
-    "spearman",
-    "tau_a",
-    "rho_a",
-    "cosine",
-    "whitened_cosine",
-    "whitened_pearson",
-    "partial",
-]
-
+Ranked = Literal["spearman", "tau_a", "rho_a"]
+Comparator = Literal["pearson", Ranked, "cosine", "whitened_cosine", "whitened_pearson", "partial"]
 Generalisation = Literal["subjects", "conditions", "both"]
 
 COMPARATOR_LABELS: dict[Comparator, str] = {
@@ -34,7 +25,7 @@ COMPARATOR_LABELS: dict[Comparator, str] = {
 
 # These score above 0 for any model if the distances are positive, so 0 is not their chance level.
 UNCENTRED: tuple[Comparator, ...] = ("cosine", "whitened_cosine")
-RANKED: tuple[Comparator, ...] = ("spearman", "tau_a", "rho_a")
+RANKED: tuple[Comparator, ...] = get_args(Ranked)
 UNWHITENED: dict[Comparator, Comparator] = {
     "whitened_cosine": "cosine",
     "whitened_pearson": "pearson",
