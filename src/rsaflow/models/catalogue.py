@@ -1,7 +1,9 @@
 """Every image model, named once, and their settings. Importing this imports none of them."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from rsaflow.errors import InputError
@@ -10,6 +12,7 @@ EVERY_MODEL = ("pixels", "background")
 PROTOTYPES = (*EVERY_MODEL, "prototype_images", "seed")
 
 FEWEST_PIXELS = 16
+LOOKED_AT = 8
 
 
 @dataclass(frozen=True)
@@ -64,3 +67,18 @@ class ModelSettings:
             raise InputError(
                 f"background must be red, green and blue as whole numbers to 255, not {colour}."
             )
+
+
+def shows_figures(images: Mapping[str, Path], background: tuple[int, int, int] | None) -> bool:
+    """False if one of the first images has no figure on a plain background."""
+    present = ((name, file) for name, file in images.items() if file.is_file())
+    if not (first := dict(islice(present, LOOKED_AT))):
+        return True
+    from rsaflow.models.stimuli import NoFigureGround, load_stimuli  # slow, and seldom needed
+
+    settings = ModelSettings(background=background)
+    try:
+        load_stimuli(first, settings, with_figures=True, accept_blank=True)
+    except NoFigureGround:
+        return False
+    return True

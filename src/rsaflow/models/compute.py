@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from rsaflow.arrays import Floats
 from rsaflow.errors import InputError, suggestion
-from rsaflow.io.notes import Note
+from rsaflow.io.results import Note
 from rsaflow.models.catalogue import MODELS, ModelSettings
 from rsaflow.models.stimuli import NoFigureGround, load_stimuli
 from rsaflow.rdm import RDM

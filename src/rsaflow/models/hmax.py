@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from importlib import resources
+from itertools import cycle, islice
 from pathlib import Path
 
 import numba
@@ -12,13 +13,12 @@ from PIL import Image, ImageOps
 from rsaflow.arrays import Floats
 from rsaflow.errors import InputError
 from rsaflow.io.images import read_image
-from rsaflow.io.notes import Note, note
+from rsaflow.io.results import Note, note
 from rsaflow.models.catalogue import ModelSettings
-from rsaflow.models.cells import ORIENTATIONS, pool, simple_cells
-from rsaflow.models.colour import rgb_to_grey
-from rsaflow.models.dissimilarity import Dissimilarities, correlation_distances
-from rsaflow.models.parallel import in_threads
+from rsaflow.models.dissimilarity import Dissimilarities, correlation_distances, in_threads
+from rsaflow.models.imaging import rgb_to_grey
 from rsaflow.models.stimuli import MID_GREY, Stimuli, on_background
+from rsaflow.models.v1 import ORIENTATIONS, pool, simple_cells
 
 # Each C1 band's pooling window, and its two filter sizes.
 BANDS = [(8 + 2 * band, (7 + 4 * band, 9 + 4 * band)) for band in range(8)]
@@ -53,12 +53,8 @@ def hmax(stimuli: Stimuli, settings: ModelSettings) -> Dissimilarities:
 def shape_tuned(stimuli: Stimuli, settings: ModelSettings) -> Dissimilarities:
     network = _Network(stimuli, settings)
     c2 = network.c2(stimuli.grey, len(stimuli.ids), "HMAX")
-    views = [
-        _random_view(
-            network.photographs[unit % len(network.photographs)], stimuli.shape, network.rng
-        )
-        for unit in range(SHAPE_UNITS)
-    ]
+    photographs = islice(cycle(network.photographs), SHAPE_UNITS)
+    views = [_random_view(photograph, stimuli.shape, network.rng) for photograph in photographs]
     centres = network.c2(views.__getitem__, SHAPE_UNITS, "Shape-tuned units")
     squared = np.column_stack([np.square(c2 - centre).sum(axis=1) for centre in centres])
     responses = np.exp(-squared / (2 * squared.mean()))
@@ -140,9 +136,8 @@ def shipped_photographs() -> list[Path]:
 
 def load_photographs(settings: ModelSettings, stimuli: Stimuli) -> list[Floats]:
     """The grey images that prototypes are cut from. None may show the picture of a stimulus."""
-    shown = np.array(
-        list(in_threads(lambda file: _thumbnail(_read(file)), stimuli.files, settings.threads))
-    )
+    thumbnails = in_threads(lambda file: _thumbnail(_read(file)), stimuli.files, settings.threads)
+    shown = np.array(list(thumbnails))
 
     def load(file: Path) -> Floats:
         image = _read(file)

@@ -6,11 +6,9 @@ import numpy as np
 from PIL import Image
 
 from rsaflow.arrays import Array, Floats
-from rsaflow.models.blur import Blur, gaussian
 from rsaflow.models.catalogue import ModelSettings
-from rsaflow.models.colour import rgb_to_lab
-from rsaflow.models.dissimilarity import Dissimilarities, correlate
-from rsaflow.models.parallel import in_threads
+from rsaflow.models.dissimilarity import Dissimilarities, correlate, in_threads
+from rsaflow.models.imaging import Blur, gaussian, rgb_to_lab
 from rsaflow.models.stimuli import Stimuli
 
 LOW_RESOLUTION = 28

@@ -7,7 +7,7 @@ import numpy as np
 
 from rsaflow.arrays import Bools, Floats
 from rsaflow.models.catalogue import ModelSettings
-from rsaflow.models.colour import rgb_to_grey
+from rsaflow.models.imaging import rgb_to_grey
 from rsaflow.models.stimuli import NoFigureGround, load_stimuli
 
 

@@ -6,11 +6,9 @@ import numba
 import numpy as np
 
 from rsaflow.arrays import Floats
-from rsaflow.models.blur import Blur, gaussian
 from rsaflow.models.catalogue import ModelSettings
-from rsaflow.models.colour import WHITE, rgb_to_xyz, transform, xyz_to_lab
-from rsaflow.models.dissimilarity import Dissimilarities
-from rsaflow.models.parallel import for_each
+from rsaflow.models.dissimilarity import Dissimilarities, for_each
+from rsaflow.models.imaging import WHITE, Blur, gaussian, rgb_to_xyz, transform, xyz_to_lab
 from rsaflow.models.stimuli import Stimuli
 
 XYZ_TO_OPPONENT = np.array(
@@ -33,19 +31,17 @@ PIXELS = 1024  # keeps that part of those images in the processor's cache
 
 
 def scielab(stimuli: Stimuli, settings: ModelSettings) -> Dissimilarities:
-    count, (height, width) = len(stimuli.ids), stimuli.shape
+    count, (height, width), threads = len(stimuli.ids), stimuli.shape, settings.threads
     eye = SpatialLab(width / settings.degrees, stimuli.shape)
     labs = np.empty((count, 3, height * width), np.float32)
 
     def convert(index: int) -> None:
         labs[index] = eye(rgb_to_xyz(stimuli.rgb[index])).reshape(-1, 3).T
 
-    for_each(convert, count, settings.threads, "S-CIELAB images")
+    for_each(convert, count, threads, "S-CIELAB images")
     sums = np.zeros((count, count))
     tasks = math.ceil(count / ROWS)
-    for_each(
-        lambda i: _sum_delta_e(labs, i * ROWS, sums), tasks, settings.threads, "S-CIELAB pairs"
-    )
+    for_each(lambda i: _sum_delta_e(labs, i * ROWS, sums), tasks, threads, "S-CIELAB pairs")
     return Dissimilarities((sums + sums.T) / (height * width))
 
 

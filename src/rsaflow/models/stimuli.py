@@ -11,11 +11,10 @@ from PIL import Image
 from rsaflow.arrays import Array, Bools, Floats
 from rsaflow.errors import InputError, listing
 from rsaflow.io.images import border, border_colour, is_lossy, read_image
-from rsaflow.io.notes import Note, note
+from rsaflow.io.results import Note, note
 from rsaflow.models.catalogue import ModelSettings
-from rsaflow.models.colour import rgb_to_grey
-from rsaflow.models.dissimilarity import refuse_constant
-from rsaflow.models.parallel import in_threads
+from rsaflow.models.dissimilarity import in_threads, refuse_constant
+from rsaflow.models.imaging import rgb_to_grey
 
 Colour = tuple[int, int, int]
 

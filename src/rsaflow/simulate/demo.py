@@ -10,7 +10,7 @@ from rsaflow.io.files import replacing, write_text
 from rsaflow.io.matrices import write_square
 from rsaflow.io.nifti import write_image
 from rsaflow.io.results import Row, write_cells, write_table
-from rsaflow.simulate import brain, scanner
+from rsaflow.simulate import brain
 from rsaflow.simulate.brain import GRID, LOCALIZER
 from rsaflow.simulate.pictures import Picture, draw_pictures
 
@@ -82,11 +82,11 @@ def _write_subject(
         write_image(folder / place / f"sub-{subject}_{name}.nii.gz", mask, GRID, "simulated")
     subject_folder = folder / f"sub-{subject}"
     for session, run in np.ndindex(SESSIONS, RUNS):
-        events = scanner.rapid_events(ids, rng)
-        data = scanner.scan(events, ids, slab.responses, slab.baseline, scanner.RAPID_VOLUMES, rng)
-        scanner.write_run(subject_folder / f"ses-{session + 1}_run-{run + 1}", events, *data, GRID)
-    events = scanner.block_events(LOCALIZER, rng)
-    data = scanner.scan(
-        events, LOCALIZER, slab.localizer, slab.baseline, scanner.LOCALIZER_VOLUMES, rng
+        events = brain.rapid_events(ids, rng)
+        data = brain.scan(events, ids, slab.responses, slab.baseline, brain.RAPID_VOLUMES, rng)
+        brain.write_run(subject_folder / f"ses-{session + 1}_run-{run + 1}", events, *data, GRID)
+    events = brain.block_events(LOCALIZER, rng)
+    data = brain.scan(
+        events, LOCALIZER, slab.localizer, slab.baseline, brain.LOCALIZER_VOLUMES, rng
     )
-    scanner.write_run(subject_folder / "localizer", events, *data, GRID)
+    brain.write_run(subject_folder / "localizer", events, *data, GRID)

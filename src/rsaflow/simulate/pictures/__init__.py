@@ -8,8 +8,6 @@ from PIL import Image
 from rsaflow.simulate.pictures import animals, humans, objects
 from rsaflow.simulate.pictures.canvas import Canvas
 
-__all__ = ["Picture", "draw_pictures"]
-
 
 @dataclass(frozen=True)
 class Picture:
