@@ -14,18 +14,18 @@ from rsaflow.arrays import Array, Floats
 from rsaflow.errors import InputError
 from rsaflow.rdm import RDM, in_common
 from rsaflow.viz import style
-from rsaflow.viz.axes import (
+from rsaflow.viz.stimuli import Stimuli, stimuli_for
+from rsaflow.viz.style import (
     add_colorbar,
     add_legend,
     axes_or_new,
     bare,
     bounds,
+    fill_doc,
     padded,
     round_ticks,
 )
-from rsaflow.viz.rows import mark_categories, name_rows
-from rsaflow.viz.stimuli import Stimuli, stimuli_for
-from rsaflow.viz.tags import SpreadTags
+from rsaflow.viz.tags import SpreadTags, mark_categories, name_rows
 
 COLOUR_MAP = mpl.colormaps["viridis"].with_extremes(bad="white")
 ARRANGEMENT_CAPTION = (
@@ -37,6 +37,7 @@ TURNS = 10
 BETWEEN, UNCATEGORISED = "between categories", "no category"
 
 
+@fill_doc
 def plot_rdm(
     rdm: RDM | pd.DataFrame,
     stimuli: Stimuli | None = None,
@@ -52,20 +53,14 @@ def plot_rdm(
     ----------
     rdm : RDM or DataFrame of shape (conditions, conditions)
         A data frame has the ids as its index, and need not be symmetric.
-    stimuli : Stimuli, optional
-        The conditions' labels, category colours and pictures.
+    %(stimuli)s
     percentiles : bool
         Colour by percentile among the pairs, or else by value.
     names : bool
         Show each row's picture or label, if the rows are tall enough.
     colorbar : bool
         Put a colour bar below the matrix.
-    ax : Axes, optional
-        By default, that of a new figure.
-
-    Returns
-    -------
-    Axes
+    %(ax_and_returns)s
         Row and column i are centred on i. The matrix is ``ax.images[0]``.
 
     Examples
@@ -109,6 +104,7 @@ def _percentiles(matrix: Floats) -> Floats:
     return np.where(np.isnan(matrix), np.nan, 100 * shares)
 
 
+@fill_doc
 def plot_arrangement(
     data: RDM | pd.DataFrame,
     stimuli: Stimuli | None = None,
@@ -124,18 +120,12 @@ def plot_arrangement(
     data : RDM or DataFrame
         An RDM is arranged by metric multidimensional scaling. A data frame holds ready places, in
         a row for each condition with the columns ``id``, ``x`` and ``y``.
-    stimuli : Stimuli, optional
-        The conditions' labels, category colours and pictures.
+    %(stimuli)s
     side : float
         Of the pictures, in inches. By default it suits the axes and the number of conditions.
     seed : int
         For the random starts of the scaling.
-    ax : Axes, optional
-        By default, that of a new figure.
-
-    Returns
-    -------
-    Axes
+    %(ax_and_returns)s
         In the units of the places, with x and y on one scale.
 
     Examples
@@ -158,6 +148,7 @@ def plot_arrangement(
     return ax
 
 
+@fill_doc
 def plot_tree(
     data: RDM | pd.DataFrame, stimuli: Stimuli | None = None, *, ax: Axes | None = None
 ) -> Axes:
@@ -168,14 +159,8 @@ def plot_tree(
     data : RDM or DataFrame
         An RDM is clustered by average linkage. A data frame holds a ready tree, in a row for each
         condition: its ``id``, its place as a ``leaf``, and the height at which it ``joins_next``.
-    stimuli : Stimuli, optional
-        The conditions' labels, category colours and pictures.
-    ax : Axes, optional
-        By default, that of a new figure.
-
-    Returns
-    -------
-    Axes
+    %(stimuli)s
+    %(ax_and_returns)s
         x is the mean dissimilarity at which branches join, and the i-th leaf is at y = i.
 
     Examples
@@ -223,6 +208,7 @@ def _branches(
     return segments, shades
 
 
+@fill_doc
 def plot_pairs(
     first: RDM,
     second: RDM,
@@ -247,12 +233,7 @@ def plot_pairs(
         Of the dots, if there are no categories.
     legend : bool
         Name the categories' colours beside the axes.
-    ax : Axes, optional
-        By default, that of a new figure.
-
-    Returns
-    -------
-    Axes
+    %(ax_and_returns)s
 
     Examples
     --------

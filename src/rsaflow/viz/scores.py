@@ -9,14 +9,29 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from rsaflow.study.comparators import COMPARATOR_LABELS, UNCENTRED
-from rsaflow.viz.axes import add_legend, axes_or_new, padded, round_ticks, rows_above
-from rsaflow.viz.style import BLUE, GREY, INK, LITERAL, MEDIUM, RULE, font_size, palette
+from rsaflow.viz.style import (
+    BLUE,
+    GREY,
+    INK,
+    LITERAL,
+    MEDIUM,
+    RULE,
+    add_legend,
+    axes_or_new,
+    fill_doc,
+    font_size,
+    padded,
+    palette,
+    round_ticks,
+    rows_above,
+)
 
 COLOURS = {"above chance": "#4a90bf", "not significant": "#c5dcec", "untested": "#f0d9a8"}
 CEILING = "#dcdcdc"
 OPTIONAL = ["se", "p_corrected", "ceiling_p_corrected", "chance", "comparator"]
 
 
+@fill_doc
 def plot_bars(
     values: ArrayLike,
     names: Sequence[str] = (),
@@ -40,12 +55,7 @@ def plot_bars(
     colours : str, or a sequence of length bars
     label : str
         Of the x axis.
-    ax : Axes, optional
-        By default, that of a new figure.
-
-    Returns
-    -------
-    Axes
+    %(ax_and_returns)s
         Bar i is at y = i.
 
     Examples
@@ -70,6 +80,7 @@ def plot_bars(
     return ax
 
 
+@fill_doc
 def plot_model_scores(
     scores: pd.DataFrame,
     *,
@@ -101,12 +112,7 @@ def plot_model_scores(
         The highest significant p.
     legend : bool
         Name the colours beside the axes.
-    ax : Axes, optional
-        By default, that of a new figure.
-
-    Returns
-    -------
-    Axes
+    %(ax_and_returns)s
         The i-th best model is at x = i.
 
     Examples
@@ -171,6 +177,7 @@ def score_legend(rows: pd.DataFrame, ceiling: bool) -> dict[str, str]:
     return shown | ({"noise ceiling": CEILING} if ceiling else {})
 
 
+@fill_doc
 def plot_time_course(
     scores: pd.DataFrame,
     *,
@@ -190,12 +197,7 @@ def plot_time_course(
         What to call the models.
     legend : bool
         Name the models beside the axes.
-    ax : Axes, optional
-        By default, that of a new figure.
-
-    Returns
-    -------
-    Axes
+    %(ax_and_returns)s
         x is in milliseconds.
 
     Examples
