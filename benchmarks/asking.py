@@ -1,10 +1,9 @@
 """Plain arrays as the stacks, models and questions of the engine. Conditions are numbered."""
 
 from rsaflow.engine.evaluation import evaluate
-from rsaflow.engine.question import Model, Question
+from rsaflow.engine.judge import Model, Question
 from rsaflow.rdm import RDM
-from rsaflow.stacks.provenance import Provenance
-from rsaflow.stacks.stack import EVERYONE, Stack
+from rsaflow.stacks.stack import EVERYONE, Provenance, Stack
 
 
 def by_id(labels):

@@ -14,7 +14,7 @@ from scipy.linalg import block_diag
 from timing import report, seconds
 
 from rsaflow.io.nifti import Grid
-from rsaflow.simulate import scanner
+from rsaflow.simulate import brain
 from rsaflow.sources.fmri.glm import SessionModel
 from rsaflow.sources.fmri.glm_settings import Glm
 from rsaflow.sources.fmri.readers.runs import Run
@@ -30,9 +30,9 @@ responses, baseline = rng.normal(2, 3, (96, 40_000)), np.full(40_000, 10_000.0)
 with tempfile.TemporaryDirectory() as folder:
     runs, series = [], []
     for number in range(6):
-        stem, events = Path(folder, str(number)), scanner.rapid_events(ids, rng)
-        bold, motion = scanner.scan(events, ids, responses, baseline, 272, rng)
-        scanner.write_run(stem, events, bold, motion, grid)
+        stem, events = Path(folder, str(number)), brain.rapid_events(ids, rng)
+        bold, motion = brain.scan(events, ids, responses, baseline, 272, rng)
+        brain.write_run(stem, events, bold, motion, grid)
         files = [f"{stem}_{end}" for end in ("bold.nii.gz", "events.tsv", "motion.txt")]
         runs.append(
             Run(run=str(number), bold=files[0], events=files[1], motion=files[2], sidecars=[])

@@ -12,11 +12,11 @@ from scipy.signal import fftconvolve
 from timing import report, seconds
 
 from rsaflow.models import hmax, v1
-from rsaflow.models.cells import ORIENTATIONS, gabor
-from rsaflow.models.colour import GREY_WEIGHTS
 from rsaflow.models.compute import ModelSettings, compute_model
 from rsaflow.models.hmax import load_photographs
+from rsaflow.models.imaging import GREY_WEIGHTS
 from rsaflow.models.stimuli import load_stimuli
+from rsaflow.models.v1 import ORIENTATIONS, gabor
 from rsaflow.simulate.pictures import draw_pictures
 
 FILTERS = {n: np.array([gabor(n, angle) for angle in ORIENTATIONS]) for n in range(7, 38, 2)}

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from tqdm import trange
 
 from rsaflow.distances import Observations, distance_matrix
-from rsaflow.distances.noise import residuals_of_repeats
+from rsaflow.distances.observations import residuals_of_repeats
 from rsaflow.sources.fmri.design import drift_predictors, event_predictors
 
 IDS, RUNS, CHANNELS, VOLUMES = list("abcdefgh"), 4, 200, 60

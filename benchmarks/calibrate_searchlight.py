@@ -18,9 +18,9 @@ from tqdm import trange
 
 from rsaflow.analyses.searchlight.scores import searchlight
 from rsaflow.distances import Observations
-from rsaflow.distances.noise import white_noise_rdm
+from rsaflow.distances.observations import white_noise_rdm
 from rsaflow.engine.evaluation import evaluate, scorer
-from rsaflow.engine.question import Model, Question
+from rsaflow.engine.judge import Model, Question
 from rsaflow.io.nifti import Grid
 from rsaflow.io.paths import Member
 from rsaflow.rdm import RDM, square

@@ -13,9 +13,8 @@ from nulls_rdms import distances, patterns
 from scipy import ndimage, optimize, stats
 from scipy.spatial.distance import squareform
 
-from rsaflow.inference.corrections import benjamini_hochberg, holm
+from rsaflow.inference.corrections import benjamini_hochberg, holm, sign_flip_test
 from rsaflow.inference.model_comparison import compare_models
-from rsaflow.inference.sign_flips import sign_flip_test
 from rsaflow.rdm import RDM
 from rsaflow.study.comparators import COMPARATOR_LABELS
 

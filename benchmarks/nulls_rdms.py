@@ -7,17 +7,20 @@ from asking import by_id, column, finding, stack_of
 from false_positives import ALPHA, CONTROL, DESCRIPTIVE
 from scipy import signal, stats
 
-from rsaflow.distances.noise import white_noise_rdm
-from rsaflow.engine.question import Model
+from rsaflow.distances.observations import white_noise_rdm
+from rsaflow.engine.judge import Model
 from rsaflow.inference.bootstrap import bootstrap_subset
-from rsaflow.inference.categories import Categories
-from rsaflow.inference.category_effect import bootstrap_category_effect
-from rsaflow.inference.discriminant import discriminant
-from rsaflow.inference.scalings import SCALINGS, scaled_difference
-from rsaflow.inference.set_contrast import set_contrast
+from rsaflow.inference.contrasts import (
+    SCALINGS,
+    bootstrap_category_effect,
+    discriminant,
+    scaled_difference,
+    set_contrast,
+)
+from rsaflow.inference.relabelling import Categories
 from rsaflow.inference.single_conditions import row_spread, row_test
 from rsaflow.rdm import RDM, pattern_dissimilarities
-from rsaflow.simulate.scanner import rapid_events
+from rsaflow.simulate.brain import rapid_events
 from rsaflow.sources.fmri.design import RunDesign, drift_predictors, event_predictors
 from rsaflow.sources.fmri.glm import SessionModel
 

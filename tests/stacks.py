@@ -3,9 +3,7 @@
 import numpy as np
 
 from rsaflow.rdm import square, upper
-from rsaflow.stacks.provenance import Provenance
-from rsaflow.stacks.stack import EVERYONE, Stack
-from rsaflow.stacks.storage import read_stack
+from rsaflow.stacks.stack import EVERYONE, Provenance, Stack, read_stack
 
 
 def designed(rdm, noise=None, member=EVERYONE):

@@ -7,10 +7,13 @@ import pytest
 
 from rsaflow.inference import bootstrap_relatedness
 from rsaflow.inference.bootstrap import bootstrap, bootstrap_subset
-from rsaflow.inference.categories import Categories
-from rsaflow.inference.category_effect import bootstrap_category_effect
-from rsaflow.inference.scalings import SCALINGS, scaled_difference
-from rsaflow.inference.set_contrast import set_contrast
+from rsaflow.inference.contrasts import (
+    SCALINGS,
+    bootstrap_category_effect,
+    scaled_difference,
+    set_contrast,
+)
+from rsaflow.inference.relabelling import Categories
 from rsaflow.rdm import RDM
 
 

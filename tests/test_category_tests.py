@@ -8,11 +8,10 @@ from scipy import stats
 from scipy.spatial.distance import pdist, squareform
 from stacks import designed
 
-from rsaflow.engine.judge import judge
-from rsaflow.engine.question import Model, Question
-from rsaflow.inference.categories import Categories
-from rsaflow.inference.discriminant import discriminant
+from rsaflow.engine.judge import Model, Question, judge
+from rsaflow.inference.contrasts import discriminant
 from rsaflow.inference.permutation import permute
+from rsaflow.inference.relabelling import Categories
 from rsaflow.inference.single_conditions import row_correlations, row_spread, row_test
 from rsaflow.rdm import RDM
 

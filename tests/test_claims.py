@@ -3,7 +3,7 @@ import pytest
 from rsaflow.errors import InputError
 from rsaflow.io.conditions import Conditions
 from rsaflow.report.claims import judge
-from rsaflow.study.claims import Claim
+from rsaflow.study.schema import Claim
 
 ROWS = [
     {"id": "a", "r": "0.5", "p": "0.01", "significant": "True"},

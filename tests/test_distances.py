@@ -13,7 +13,7 @@ from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist, squareform
 
 from rsaflow.distances import Observations, distance_matrix
-from rsaflow.distances import noise as noise_module
+from rsaflow.distances import observations as noise_module
 from rsaflow.errors import InputError
 from rsaflow.geometry.scaling import arrange, stress
 from rsaflow.geometry.tree import average_linkage
@@ -234,3 +234,10 @@ def test_negative_distances_give_an_arrangement_and_a_tree():
     leaves, heights = average_linkage(rdm)
     assert len(set(kinds[leaves[:4]])) == 1
     np.testing.assert_allclose(np.sort(heights), linkage(pairs + 1, "average")[:, 2] - 1)
+
+
+def test_channels_recorded_apart_need_one_order_of_ids():
+    patterns = np.arange(6.0).reshape(3, 2) ** 2
+    apart = [Observations(patterns, ids, "abc") for ids in ("abc", "cba")]
+    with pytest.raises(InputError, match="one order"):
+        distance_matrix(apart, "euclidean")

@@ -4,7 +4,7 @@ import pytest
 from scipy.spatial.distance import pdist
 from studies import run, save_rows, save_study, save_table, table
 
-from rsaflow.geometry.forest import forest_layout
+from rsaflow.geometry.tree import forest_layout
 
 KINDS = ("sweep", "forest", "scores", "comparison")
 

@@ -11,13 +11,10 @@ from statsmodels.stats.multitest import multipletests
 
 from rsaflow.engine.causes import Cause
 from rsaflow.engine.evaluation import evaluate
-from rsaflow.engine.judge import judge, uneven_trials
-from rsaflow.engine.question import Model, Question
+from rsaflow.engine.judge import Model, Question, judge, uneven_trials
 from rsaflow.io.paths import Member
 from rsaflow.rdm import RDM
-from rsaflow.stacks.provenance import Provenance, overlap
-from rsaflow.stacks.stack import Stack
-from rsaflow.stacks.storage import read_stack, write_stack
+from rsaflow.stacks.stack import Provenance, Stack, overlap, read_stack, write_stack
 
 IDS = [f"c{number}" for number in range(12)]
 KIND = Model.of_categories(dict(zip(IDS, "a" * 6 + "b" * 6, strict=True)))

@@ -11,13 +11,12 @@ from PIL import Image
 from studies import run, save_rows, save_study, save_table, table
 
 from rsaflow.io.conditions import read_conditions
-from rsaflow.io.frames import read_frame
 from rsaflow.io.images import read_image
 from rsaflow.io.matrices import read_rdm
-from rsaflow.viz.axes import bare
-from rsaflow.viz.page import Box, Material, Page
-from rsaflow.viz.panels import tree_panel
+from rsaflow.io.results import read_frame
+from rsaflow.viz.page import Box, Material, Page, tree_panel
 from rsaflow.viz.stimuli import Stimuli
+from rsaflow.viz.style import bare
 from rsaflow.viz.tags import Tags, place
 from rsaflow.workflow.plan import load_plan
 from rsaflow.workflow.schedule import Schedule

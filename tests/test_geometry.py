@@ -4,8 +4,7 @@ from scipy.cluster.hierarchy import cophenet, linkage
 from scipy.spatial.distance import pdist, squareform
 from sklearn.manifold import smacof
 
-from rsaflow.geometry.alignment import aligned, equal_areas, hull_area
-from rsaflow.geometry.scaling import arrange, stress
+from rsaflow.geometry.scaling import aligned, arrange, equal_areas, hull_area, stress
 from rsaflow.geometry.tree import average_linkage
 from rsaflow.rdm import RDM
 

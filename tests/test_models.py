@@ -14,10 +14,10 @@ from skimage.color import deltaE_cie76, rgb2lab
 from rsaflow.errors import InputError
 from rsaflow.models import hmax, v1
 from rsaflow.models.catalogue import MODELS
-from rsaflow.models.colour import rgb_to_lab
 from rsaflow.models.compute import ModelSettings, compute_model
 from rsaflow.models.dissimilarity import correlation_distances
 from rsaflow.models.hmax import load_photographs, shipped_photographs
+from rsaflow.models.imaging import rgb_to_lab
 from rsaflow.models.stimuli import load_stimuli
 from rsaflow.simulate.pictures import draw_pictures
 

@@ -106,7 +106,7 @@ def test_without_an_axes_a_plot_makes_a_pyplot_figure(kind):
 
 
 def test_the_plots_import_neither_pyplot_nor_the_workflow():
-    modules = "page panels rdms scores"
+    modules = "page rdms scores"
     code = "".join(f"import rsaflow.viz.{name}\n" for name in modules.split())
     output = subprocess.check_output(
         [sys.executable, "-c", code + "import sys; print(*sys.modules)"]

@@ -7,7 +7,7 @@ from statsmodels.stats.outliers_influence import variance_inflation_factor
 from studies import IDS, SHAPE, run, save_fmri, save_image, save_study, save_table, square, table
 
 from rsaflow.io.nifti import read_maps
-from rsaflow.simulate import scanner
+from rsaflow.simulate import brain
 from rsaflow.sources.fmri import quality
 from rsaflow.sources.fmri.glm_settings import Glm
 from rsaflow.sources.fmri.quality import design_rows, run_rows, scan_runs
@@ -72,7 +72,7 @@ def test_the_report_shows_that_a_rapid_design_shapes_an_rdm_of_noise(tmp_path, r
     ids, rows = [f"c{number}" for number in range(96)], []
     save_table(tmp_path / "conditions.tsv", {"id": ids})
     for number in range(4):
-        events = scanner.rapid_events(ids, rng)
+        events = brain.rapid_events(ids, rng)
         columns = {"onset": events.onsets, "duration": events.durations, "trial_type": events.names}
         save_table(tmp_path / f"{number}.tsv", pd.DataFrame(columns))
         save_image(

@@ -11,7 +11,7 @@ from stacks import matrix_of
 from studies import AFFINE, IDS, SHAPE, save_image, save_rows, save_table
 
 from rsaflow.errors import InputError
-from rsaflow.io.export import write_rsatoolbox
+from rsaflow.io.matrices import write_rsatoolbox
 from rsaflow.rdm import RDM
 from rsaflow.sources.patterns import betas
 from rsaflow.sources.patterns.observing import observations_of, pattern_notes, stack_of

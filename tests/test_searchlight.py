@@ -23,14 +23,13 @@ from rsaflow.analyses.searchlight import spheres
 from rsaflow.analyses.searchlight.scores import searchlight
 from rsaflow.distances import Observations, distance_matrix
 from rsaflow.engine.evaluation import evaluate
-from rsaflow.engine.question import Model, Question
+from rsaflow.engine.judge import Model, Question
 from rsaflow.errors import InputError
 from rsaflow.inference.comparators import Scorer
 from rsaflow.io.nifti import Grid
 from rsaflow.io.paths import Member
 from rsaflow.rdm import RDM
-from rsaflow.stacks.provenance import Provenance
-from rsaflow.stacks.stack import Stack
+from rsaflow.stacks.stack import Provenance, Stack
 from rsaflow.workflow.checks import check_plan
 from rsaflow.workflow.plan import load_plan
 

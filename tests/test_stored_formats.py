@@ -14,7 +14,8 @@ import pandas as pd
 import pytest
 from studies import run, table
 
-from rsaflow.io.matrices import read_rdm, read_square
+from rsaflow.io.matrices import read_rdm, square_of
+from rsaflow.io.tables import read_table
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +39,8 @@ def test_its_rdms_open(stored):
         rdm = read_rdm(file)
         assert list(rdm.ids) == list(expected.index)
         np.testing.assert_allclose(rdm.matrix, expected, atol=1e-15)
-    assert read_square(stored / "results/s/rdms/two_sets/IT_size-10.tsv")[0].shape == (6, 6)
+    two_sets, _ = square_of(read_table(stored / "results/s/rdms/two_sets/IT_size-10.tsv"))
+    assert two_sets.shape == (6, 6)
 
 
 def test_it_reruns_in_place_to_the_same_results(stored, tmp_path):
@@ -46,7 +48,8 @@ def test_it_reruns_in_place_to_the_same_results(stored, tmp_path):
     before, after = stored / "results/s", folder / "results/s"
     run(folder)
     assert (after / "report.html").exists()
-    assert len(files := documented(before)) > 100
+    files = documented(before)
+    assert len(files) > 100
     for name in files:
         assert (after / name).stat().st_mtime > (before / name).stat().st_mtime, name
         if name.suffix == ".gz":

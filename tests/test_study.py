@@ -17,10 +17,9 @@ from studies import (
     save_table,
 )
 
-from rsaflow.engine.judge import judge
-from rsaflow.engine.question import Model, Question
+from rsaflow.engine.judge import Model, Question, judge
 from rsaflow.errors import InputError
-from rsaflow.study.load import load_study
+from rsaflow.study.schema import load_study
 from rsaflow.workflow.checks import check_plan
 from rsaflow.workflow.plan import load_plan
 from rsaflow.workflow.schema import json_schema, study_model

@@ -10,10 +10,10 @@ from studies import save_study, save_table
 
 from rsaflow.analyses.time_course import analysis
 from rsaflow.analyses.time_course.settings import TimeCourse
-from rsaflow.engine.question import Model, Question
+from rsaflow.engine.judge import Model, Question
 from rsaflow.errors import InputError
-from rsaflow.inference.categories import Categories
 from rsaflow.inference.permutation import permute
+from rsaflow.inference.relabelling import Categories
 from rsaflow.rdm import RDM
 from rsaflow.sources.spikes.observing import window_rdms
 from rsaflow.workflow.checks import check_plan

@@ -13,8 +13,7 @@ from rsaflow.rdm import RDM
 
 def arrangement_rows(rdms: Mapping[str, RDM], seed: int, by_spread: bool = False) -> list[Row]:
     """One arrangement is in the RDM's units. Several are scaled alike and aligned to the first."""
-    from rsaflow.geometry.alignment import aligned, equal_areas, equal_spreads
-    from rsaflow.geometry.scaling import arrange, stress
+    from rsaflow.geometry.scaling import aligned, arrange, equal_areas, equal_spreads, stress
 
     scale = equal_spreads if by_spread else equal_areas
     fits = [arrange(rdm, seed) for rdm in rdms.values()]

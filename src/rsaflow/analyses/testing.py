@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, TypedDict
 
 from rsaflow.engine.evaluation import Finding
-from rsaflow.engine.question import Model, Question
+from rsaflow.engine.judge import Model, Question
 from rsaflow.errors import InputError
 from rsaflow.inference.bootstrap import Bootstrap
 from rsaflow.io.conditions import Conditions, check_categories

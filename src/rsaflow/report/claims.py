@@ -7,7 +7,7 @@ from rsaflow.errors import InputError, about, suggestion
 from rsaflow.io.conditions import Conditions
 from rsaflow.io.results import Row, read_rows
 from rsaflow.report.numbers import cell_text
-from rsaflow.study.claims import Check, Claim
+from rsaflow.study.schema import Check, Claim
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.step import Step
 

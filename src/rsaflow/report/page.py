@@ -161,7 +161,7 @@ def _picture(title: str, stem: str) -> Picture:
 
 
 def _listing(name: str, file: str) -> Listing:
-    from rsaflow.io.frames import read_frame  # pandas would slow the planning of every run
+    from rsaflow.io.results import read_frame  # pandas would slow the planning of every run
 
     frame = read_frame(file)
     numeric = [kind.kind in "if" for kind in frame.dtypes]

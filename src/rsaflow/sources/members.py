@@ -4,7 +4,7 @@ from itertools import product
 
 from rsaflow.errors import InputError
 from rsaflow.io.paths import SUMMARIES, Member, find_members
-from rsaflow.study.file_source import FileSource
+from rsaflow.study.base import FileSource
 from rsaflow.workflow.plan import Plan
 
 # Larger files take over a second to read, and are checked by their job.

@@ -9,7 +9,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from rsaflow.io.export import write_rsatoolbox
+from rsaflow.io.matrices import write_rsatoolbox
 from rsaflow.io.results import Row, read_rows
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.step import Step, Table

@@ -8,7 +8,7 @@ from rsaflow.errors import InputError, Problems, suggestion
 from rsaflow.io.conditions import check_categories
 from rsaflow.io.files import read_text, write_text
 from rsaflow.io.images import check_image
-from rsaflow.study.figures import ByCategory
+from rsaflow.study.schema import ByCategory
 from rsaflow.workflow.fingerprints import code_fingerprint, text_fingerprint
 from rsaflow.workflow.plan import Plan
 from rsaflow.workflow.schedule import STAGES, Schedule

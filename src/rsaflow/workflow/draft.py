@@ -4,8 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from rsaflow.discover.found import Choices, Found, quoted, written
-from rsaflow.discover.stimuli import condition_rows, find_images, image_ids
+from rsaflow.discover.found import (
+    Choices,
+    Found,
+    condition_rows,
+    find_images,
+    image_ids,
+    quoted,
+    written,
+)
 from rsaflow.errors import InputError, listing
 from rsaflow.io.conditions import read_conditions
 from rsaflow.io.files import write_text

@@ -9,8 +9,7 @@ from typing import Generic
 from rsaflow.engine.causes import Cause
 from rsaflow.errors import about
 from rsaflow.io.conditions import Conditions
-from rsaflow.io.frames import read_frame
-from rsaflow.io.results import Row, read_rows
+from rsaflow.io.results import Row, read_frame, read_rows
 from rsaflow.rdm import RDM, in_common
 from rsaflow.stacks.stack import Stack
 from rsaflow.viz.page import Material, Options

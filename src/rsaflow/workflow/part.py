@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from pydantic import BaseModel
 
 from rsaflow.discover.found import Choices, Found
-from rsaflow.study.figures import FigureSpec
+from rsaflow.study.schema import FigureSpec
 from rsaflow.workflow.source import Source
 from rsaflow.workflow.step import Figure, Settings, Step, Table
 

@@ -10,10 +10,8 @@ from typing import Any, NamedTuple, TypeVar
 from rsaflow.errors import InputError, about, suggestion
 from rsaflow.io.conditions import Conditions, check_categories, read_conditions
 from rsaflow.io.paths import Member, identity, resolve
-from rsaflow.stacks.provenance import Recording, overlap
-from rsaflow.study.figures import FigureSpec
-from rsaflow.study.load import load_study
-from rsaflow.study.schema import Study
+from rsaflow.stacks.stack import Recording, overlap
+from rsaflow.study.schema import FigureSpec, Study, load_study
 from rsaflow.workflow.part import Part
 from rsaflow.workflow.schema import all_parts, study_model
 from rsaflow.workflow.source import Place, Source

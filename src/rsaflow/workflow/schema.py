@@ -10,8 +10,7 @@ from pydantic import BaseModel, Field, create_model, model_validator
 
 from rsaflow.registry import ANALYSES, SOURCES
 from rsaflow.study.base import Key
-from rsaflow.study.figures import Figures
-from rsaflow.study.schema import Study
+from rsaflow.study.schema import Figures, Study
 from rsaflow.workflow.part import Part
 
 MODULES = [name.partition(":")[0] for name in (*SOURCES, *ANALYSES)]

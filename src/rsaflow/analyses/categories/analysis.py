@@ -6,7 +6,7 @@ from rsaflow.analyses.categories.settings import CategoryFigure, SetContrast
 from rsaflow.analyses.categories.tables import CompareCategories, ContrastSets, TestCategories
 from rsaflow.analyses.relatedness.analysis import Relatedness
 from rsaflow.analyses.testing import on
-from rsaflow.study.figures import FigureSpec
+from rsaflow.study.schema import FigureSpec
 from rsaflow.workflow.part import Part, Pieces
 from rsaflow.workflow.step import Step
 

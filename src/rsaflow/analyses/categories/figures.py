@@ -13,17 +13,21 @@ from rsaflow.analyses.layouts import arrangement_rows
 from rsaflow.errors import InputError
 from rsaflow.io.results import Row
 from rsaflow.viz import style
-from rsaflow.viz.axes import padded, round_ticks, rows_above
-from rsaflow.viz.page import BELOW, Box, Drawing, Material, grid
-from rsaflow.viz.panels import (
+from rsaflow.viz.page import (
     BAR_ROW,
+    BELOW,
     THINNED,
+    Box,
+    Drawing,
+    Material,
     arrangement_panels,
     bar_panel,
     draw_strip,
+    grid,
     strip_height,
 )
 from rsaflow.viz.stimuli import Stimuli
+from rsaflow.viz.style import padded, round_ticks, rows_above
 from rsaflow.viz.wording import SCALES, number, p_text, series
 from rsaflow.workflow.drawing import Request
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from rsaflow.study.base import Text, Texts
-from rsaflow.study.figures import ByCategory, PairSpec
+from rsaflow.study.schema import ByCategory, PairSpec
 
 
 class CategoryFigure(ByCategory):

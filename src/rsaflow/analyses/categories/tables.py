@@ -9,15 +9,18 @@ from tqdm import tqdm
 from rsaflow.analyses.testing import Permuted, Spread, Testing, categories_of, permuted, spread
 from rsaflow.arrays import Floats
 from rsaflow.engine.evaluation import evaluate
-from rsaflow.engine.judge import Verdict, judge, strictest
-from rsaflow.engine.question import Model, Question
+from rsaflow.engine.judge import Model, Question, Verdict, judge, strictest
 from rsaflow.errors import InputError, about, suggestion
 from rsaflow.inference.bootstrap import Bootstrap
-from rsaflow.inference.categories import Categories
-from rsaflow.inference.category_effect import bootstrap_category_effect, category_means
-from rsaflow.inference.discriminant import discriminant
-from rsaflow.inference.scalings import SCALINGS, scaled_difference
-from rsaflow.inference.set_contrast import set_contrast
+from rsaflow.inference.contrasts import (
+    SCALINGS,
+    bootstrap_category_effect,
+    category_means,
+    discriminant,
+    scaled_difference,
+    set_contrast,
+)
+from rsaflow.inference.relabelling import Categories
 from rsaflow.io.conditions import Conditions
 from rsaflow.io.results import Row
 from rsaflow.rdm import in_common, reordered

@@ -14,7 +14,7 @@ from rsaflow.analyses.testing import Testing, on
 from rsaflow.errors import about
 from rsaflow.io.files import save_arrays
 from rsaflow.sources.images.source import ImageModels, OnImages
-from rsaflow.study.figures import FigureSpec
+from rsaflow.study.schema import FigureSpec
 from rsaflow.workflow.part import Part, Pieces
 from rsaflow.workflow.resources import Size
 from rsaflow.workflow.runtime import Running

@@ -11,10 +11,21 @@ from matplotlib.ticker import NullLocator
 from rsaflow.analyses.layouts import arrangement_rows
 from rsaflow.io.results import Row
 from rsaflow.viz import style
-from rsaflow.viz.axes import add_lines, bare, round_ticks
-from rsaflow.viz.page import BELOW, HEADING, MARGIN, Box, Drawing, Material, grid, panel_width
-from rsaflow.viz.panels import arrangement_panels, link_ends, share_scale
+from rsaflow.viz.page import (
+    BELOW,
+    HEADING,
+    MARGIN,
+    Box,
+    Drawing,
+    Material,
+    arrangement_panels,
+    grid,
+    link_ends,
+    panel_width,
+    share_scale,
+)
 from rsaflow.viz.scores import plot_bars
+from rsaflow.viz.style import add_lines, bare, round_ticks
 from rsaflow.viz.tags import SpreadTags, Tags
 from rsaflow.viz.wording import number, p_text
 from rsaflow.workflow.drawing import Request
@@ -82,7 +93,7 @@ def _draw_counts(axes: Axes, rows: pd.DataFrame, objects: int) -> None:
 
 def cluster_forest_table(request: Request) -> Iterator[Row]:
     """Each condition's place in the consensus forest's drawing, beside its links and region."""
-    from rsaflow.geometry.forest import forest_layout  # spares other figures the import of SciPy
+    from rsaflow.geometry.tree import forest_layout  # spares other figures the import of SciPy
 
     rows = request.results["cluster_links"]
     links = [[request.ids.index(row[end]) for end in ("id", "second")] for row in rows]

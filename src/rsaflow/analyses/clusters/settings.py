@@ -5,8 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from rsaflow.study.base import Distinct, OneOrMore, Section, StudyKeys, Texts
-from rsaflow.study.figures import FigureSpec
-from rsaflow.study.schema import Resamples
+from rsaflow.study.schema import FigureSpec, Resamples
 
 
 class Clustering(Section):

@@ -10,10 +10,9 @@ from rsaflow.analyses.model_comparison.settings import Keys, ModelComparison
 from rsaflow.analyses.testing import Testing, on
 from rsaflow.arrays import Floats
 from rsaflow.engine.evaluation import Findings, adjust, evaluate
-from rsaflow.engine.judge import strictest
-from rsaflow.engine.question import Question
+from rsaflow.engine.judge import Question, strictest
 from rsaflow.errors import InputError, about
-from rsaflow.inference.generalisation import Estimate
+from rsaflow.inference.bootstrap import Estimate
 from rsaflow.study.comparators import Generalisation
 from rsaflow.workflow.part import Part
 from rsaflow.workflow.runtime import Running

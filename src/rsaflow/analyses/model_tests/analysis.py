@@ -10,16 +10,14 @@ import numpy as np
 from rsaflow.analyses.model_tests.settings import Keys, Models
 from rsaflow.analyses.testing import Testing, categories_of, on
 from rsaflow.engine.evaluation import evaluate
-from rsaflow.engine.judge import judge, strictest
-from rsaflow.engine.question import Model, Question
+from rsaflow.engine.judge import Model, Question, judge, strictest
 from rsaflow.errors import about
-from rsaflow.inference.category_effect import bootstrap_category_effect
+from rsaflow.inference.contrasts import bootstrap_category_effect, on_one_scale
 from rsaflow.inference.corrections import holm
-from rsaflow.inference.scalings import on_one_scale
 from rsaflow.io.conditions import Conditions
 from rsaflow.rdm import in_common, reordered, shared_ids
 from rsaflow.stacks.stack import Stack
-from rsaflow.study.figures import FigureSpec
+from rsaflow.study.schema import FigureSpec
 from rsaflow.workflow.part import Part
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.step import Figure, Step, Table

@@ -6,9 +6,9 @@ from matplotlib.axes import Axes
 
 from rsaflow.analyses.model_tests.settings import Models
 from rsaflow.viz import style
-from rsaflow.viz.axes import padded
 from rsaflow.viz.page import BELOW, MARGIN, Box, Drawing, Material, Page
 from rsaflow.viz.scores import plot_bars
+from rsaflow.viz.style import padded
 from rsaflow.viz.wording import SCALES, number, series
 
 ROW, TOP = 0.21, 0.42

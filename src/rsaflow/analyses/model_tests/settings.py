@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from rsaflow.study.base import Section, StudyKeys, Texts
-from rsaflow.study.figures import ByCategory
+from rsaflow.study.schema import ByCategory
 
 
 class ModelTests(Section):

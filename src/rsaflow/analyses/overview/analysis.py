@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tqdm import tqdm
 
 from rsaflow.analyses.overview.settings import SideBySide, Stacked, StimulusSheet
-from rsaflow.study.figures import FigureSpec
+from rsaflow.study.schema import FigureSpec
 from rsaflow.workflow.part import Part
 from rsaflow.workflow.resources import Size, drawing
 from rsaflow.workflow.runtime import Running

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from rsaflow.study.base import Text, Texts
-from rsaflow.study.figures import FigureSpec
+from rsaflow.study.schema import FigureSpec
 
 Several = Annotated[Texts, Field(min_length=1, max_length=12)]
 

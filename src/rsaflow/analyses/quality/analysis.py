@@ -10,8 +10,8 @@ from rsaflow.arrays import Floats
 from rsaflow.engine.causes import Cause
 from rsaflow.engine.judge import uneven_trials
 from rsaflow.inference.permutation import permute
-from rsaflow.io.notes import Caution, caution
 from rsaflow.io.paths import Member, levels
+from rsaflow.io.results import Caution, caution
 from rsaflow.rdm import square
 from rsaflow.stacks.stack import Stack
 from rsaflow.workflow.part import Part

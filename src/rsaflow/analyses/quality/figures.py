@@ -1,9 +1,9 @@
 """Each RDM's split-half reliability, beside its correlation with the design's imprint."""
 
 from rsaflow.viz import style
-from rsaflow.viz.axes import round_ticks
 from rsaflow.viz.page import MARGIN, Box, Drawing, Material
 from rsaflow.viz.scores import plot_bars
+from rsaflow.viz.style import round_ticks
 from rsaflow.viz.wording import number
 
 ROW = 0.22

@@ -6,7 +6,7 @@ from functools import cached_property
 from rsaflow.analyses.relatedness.settings import PairZooms, PlainPair, Quartets, Scatter
 from rsaflow.analyses.relatedness.tables import RelateRdms, TestSingleConditions
 from rsaflow.analyses.testing import on
-from rsaflow.study.figures import FigureSpec
+from rsaflow.study.schema import FigureSpec
 from rsaflow.workflow.part import Part, Pieces
 from rsaflow.workflow.step import Step
 

@@ -15,17 +15,24 @@ from rsaflow.analyses.layouts import arrangement_rows
 from rsaflow.engine.causes import ACROSS_HALVES
 from rsaflow.io.results import Row
 from rsaflow.viz import style
-from rsaflow.viz.axes import add_colorbar, add_legend, add_lines, bare, padded
-from rsaflow.viz.page import BELOW, HEADING, LEFT, MARGIN, Box, Drawing, Material, grid
-from rsaflow.viz.panels import (
+from rsaflow.viz.page import (
+    BELOW,
+    HEADING,
+    LEFT,
+    MARGIN,
     THINNED,
+    Box,
+    Drawing,
+    Material,
     arrangement_panels,
     draw_strip,
+    grid,
     pair_names,
     share_scale,
     strip_height,
 )
 from rsaflow.viz.rdms import ARRANGEMENT_CAPTION, label_pair_axes
+from rsaflow.viz.style import add_colorbar, add_legend, add_lines, bare, padded
 from rsaflow.viz.tags import SpreadTags
 from rsaflow.viz.wording import number, series
 from rsaflow.workflow.drawing import Request

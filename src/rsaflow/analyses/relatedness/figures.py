@@ -22,11 +22,25 @@ from rsaflow.analyses.relatedness.settings import PairZooms, Quartets, Scatter
 from rsaflow.engine.causes import ACROSS_HALVES
 from rsaflow.io.results import Row
 from rsaflow.viz import style
-from rsaflow.viz.axes import add_legend, bounds, padded, to_inches
-from rsaflow.viz.page import BELOW, LEFT, MARGIN, Box, Drawing, Material, Page, grid, panel_width
-from rsaflow.viz.panels import BAR_ROW, bar_panel, link_ends, pair_names, share_scale
+from rsaflow.viz.page import (
+    BAR_ROW,
+    BELOW,
+    LEFT,
+    MARGIN,
+    Box,
+    Drawing,
+    Material,
+    Page,
+    bar_panel,
+    grid,
+    link_ends,
+    pair_names,
+    panel_width,
+    share_scale,
+)
 from rsaflow.viz.rdms import BETWEEN, pair_subsets, plot_arrangement, plot_pairs
 from rsaflow.viz.stimuli import Stimuli
+from rsaflow.viz.style import add_legend, bounds, padded, to_inches
 from rsaflow.viz.tags import Tags, place, tag_size
 from rsaflow.viz.wording import number, p_text, series
 from rsaflow.workflow.drawing import Request

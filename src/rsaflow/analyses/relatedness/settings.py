@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from rsaflow.study.base import Distinct, Texts
-from rsaflow.study.figures import ByCategory, PairSpec
+from rsaflow.study.schema import ByCategory, PairSpec
 
 Region = Literal["first_higher", "second_higher", "similar", "dissimilar"]
 

@@ -8,10 +8,9 @@ import numpy as np
 
 from rsaflow.analyses.testing import Permuted, Testing, categories_of, permuted
 from rsaflow.engine.evaluation import evaluate, facing
-from rsaflow.engine.judge import judge
-from rsaflow.engine.question import Model, Question
+from rsaflow.engine.judge import Model, Question, judge
 from rsaflow.errors import about
-from rsaflow.inference.relatedness import require_defined
+from rsaflow.inference.permutation import require_defined
 from rsaflow.inference.single_conditions import row_spread, row_test
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.step import Table

@@ -18,8 +18,8 @@ from rsaflow.arrays import Bools, Floats
 from rsaflow.io.nifti import read_grid, read_maps
 from rsaflow.study.comparators import COMPARATOR_LABELS, UNCENTRED
 from rsaflow.viz import style
-from rsaflow.viz.axes import add_colorbar, add_lines, bare
 from rsaflow.viz.page import MARGIN, Box, Drawing, Material
+from rsaflow.viz.style import add_colorbar, add_lines, bare
 from rsaflow.viz.wording import number, p_text, series
 
 HEADING, FOOTING, GAP, BAR = 0.42, 0.24, 0.2, 0.65

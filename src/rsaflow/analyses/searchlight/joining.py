@@ -13,8 +13,7 @@ from rsaflow.engine.evaluation import Findings, evaluate
 from rsaflow.errors import about
 from rsaflow.io.nifti import Grid, read_grid, read_maps, require_same_grid, write_image
 from rsaflow.io.results import Row, read_rows
-from rsaflow.stacks.stack import Stack
-from rsaflow.stacks.storage import read_stack
+from rsaflow.stacks.stack import Stack, read_stack
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.step import Table
 

@@ -16,9 +16,8 @@ from rsaflow.io.nifti import Grid, read_mask, write_image
 from rsaflow.rdm import RDM
 from rsaflow.sources.fmri.mapping import OnRuns
 from rsaflow.sources.fmri.observing import observe
-from rsaflow.stacks.stack import Stack
-from rsaflow.stacks.storage import write_stack
-from rsaflow.study.mask import MaskFile
+from rsaflow.stacks.stack import Stack, write_stack
+from rsaflow.study.base import MaskFile
 from rsaflow.workflow.resources import Size
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.step import Table

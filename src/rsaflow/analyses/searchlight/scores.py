@@ -9,7 +9,7 @@ from tqdm import tqdm
 from rsaflow.analyses.searchlight.spheres import tiles
 from rsaflow.arrays import Bools, Floats, Ints
 from rsaflow.distances import Observations
-from rsaflow.distances.channel_sets import distances_in_sets
+from rsaflow.distances.matrix import distances_in_sets
 from rsaflow.errors import InputError
 from rsaflow.io.nifti import Grid
 from rsaflow.study.distance import DistanceName, NoiseName, noise_for

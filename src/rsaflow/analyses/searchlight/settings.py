@@ -4,10 +4,9 @@ from typing import Self
 
 from pydantic import Field, PositiveFloat, model_validator
 
-from rsaflow.study.base import Key, StudyKeys, Texts
+from rsaflow.study.base import Key, Mask, StudyKeys, Texts
 from rsaflow.study.comparators import Scoring
 from rsaflow.study.distance import Distance, DistanceName
-from rsaflow.study.mask import Mask
 from rsaflow.workflow.step import Settings
 
 

@@ -9,14 +9,13 @@ import numpy as np
 from rsaflow.analyses.testing import Testing, on
 from rsaflow.analyses.time_course.settings import Keys, TimeCourse, TimeCoursePage
 from rsaflow.engine.evaluation import Finding, evaluate
-from rsaflow.engine.question import Model, Question
+from rsaflow.engine.judge import Model, Question
 from rsaflow.errors import InputError, about, suggestion
 from rsaflow.inference.relabelling import TIE
 from rsaflow.io.files import save_arrays
 from rsaflow.io.results import read_rows
 from rsaflow.rdm import reordered, square
-from rsaflow.stacks.stack import Stack
-from rsaflow.stacks.storage import read_stack
+from rsaflow.stacks.stack import Stack, read_stack
 from rsaflow.study.distance import DISTANCE_LABELS
 from rsaflow.workflow.part import Part
 from rsaflow.workflow.runtime import Running

@@ -5,10 +5,10 @@ import pandas as pd
 
 from rsaflow.analyses.time_course.settings import TimeCoursePage
 from rsaflow.viz import style
-from rsaflow.viz.axes import add_colorbar
 from rsaflow.viz.page import LEFT, Box, Drawing, Material, Page
 from rsaflow.viz.rdms import plot_rdm
 from rsaflow.viz.scores import plot_time_course
+from rsaflow.viz.style import add_colorbar
 from rsaflow.viz.wording import number, p_text, series
 
 SNAPSHOTS, SIDE = 7, 0.76

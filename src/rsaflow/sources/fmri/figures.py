@@ -15,9 +15,8 @@ from rsaflow.io.tables import read_table
 from rsaflow.sources.fmri.rois import read_voxels
 from rsaflow.sources.fmri.settings import QualityPage
 from rsaflow.viz import style
-from rsaflow.viz.axes import bare
 from rsaflow.viz.page import Box, Drawing, Material, Page, grid
-from rsaflow.viz.style import BLUE, GREY
+from rsaflow.viz.style import BLUE, GREY, bare
 from rsaflow.viz.tags import tag_text
 from rsaflow.viz.wording import number
 

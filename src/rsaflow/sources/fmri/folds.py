@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rsaflow.errors import InputError, listing
-from rsaflow.io.notes import Note, exclusion
+from rsaflow.io.results import Note, exclusion
 from rsaflow.sources.fmri.glm import SILENT
 from rsaflow.sources.fmri.run import LoadedRun
 from rsaflow.sources.fmri.session import Session

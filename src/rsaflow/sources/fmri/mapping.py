@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-from rsaflow.distances.noise import white_noise_rdm
+from rsaflow.distances.observations import white_noise_rdm
 from rsaflow.errors import about
 from rsaflow.io.matrices import write_square
 from rsaflow.io.nifti import write_image

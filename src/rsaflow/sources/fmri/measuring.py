@@ -10,7 +10,7 @@ import numpy as np
 from rsaflow.arrays import Bools, Ints
 from rsaflow.errors import about
 from rsaflow.io.nifti import read_grid, read_maps, read_mask, require_same_grid, write_image
-from rsaflow.io.notes import absent_conditions, exclusion
+from rsaflow.io.results import absent_conditions, exclusion
 from rsaflow.sources.fmri import rois
 from rsaflow.sources.fmri.cleaning import BLOCK_VOXELS
 from rsaflow.sources.fmri.folds import fold_notes

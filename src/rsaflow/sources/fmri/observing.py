@@ -10,7 +10,7 @@ from rsaflow.sources.fmri.folds import run_folds
 from rsaflow.sources.fmri.rois import KEY
 from rsaflow.sources.fmri.session import Session
 from rsaflow.stacks.estimation import Observed
-from rsaflow.stacks.provenance import Provenance
+from rsaflow.stacks.stack import Provenance
 from rsaflow.study.distance import Distance
 
 

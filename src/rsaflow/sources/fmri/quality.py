@@ -7,8 +7,7 @@ import numpy as np
 from rsaflow.arrays import Floats
 from rsaflow.errors import listing
 from rsaflow.io.nifti import read_stored
-from rsaflow.io.notes import Caution, caution
-from rsaflow.io.results import Row
+from rsaflow.io.results import Caution, Row, caution
 from rsaflow.sources.fmri.onset_shifts import SHIFTS_S, ShiftedFits
 from rsaflow.sources.fmri.readers.confounds import MOTION_COLUMNS
 from rsaflow.sources.fmri.session import Session

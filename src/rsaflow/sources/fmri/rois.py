@@ -10,7 +10,7 @@ from rsaflow.errors import InputError, listing
 from rsaflow.io.files import save_arrays
 from rsaflow.io.nifti import Grid
 from rsaflow.sources.fmri.settings import Choice
-from rsaflow.study.mask import MaskFile
+from rsaflow.study.base import MaskFile
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from rsaflow.arrays import Bools, Floats
 from rsaflow.errors import InputError
-from rsaflow.io.notes import Note, exclusion, note
+from rsaflow.io.results import Note, exclusion, note
 from rsaflow.sources.fmri.design import cosine_predictors, drift_predictors, event_predictors
 from rsaflow.sources.fmri.glm_settings import Glm
 from rsaflow.sources.fmri.readers.confounds import (

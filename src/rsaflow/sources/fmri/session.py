@@ -10,7 +10,7 @@ import numpy as np
 from rsaflow.arrays import Bools, Floats
 from rsaflow.errors import InputError, about, listing, suggestion
 from rsaflow.io.nifti import Grid, read_grid, read_stored, require_same_grid
-from rsaflow.io.notes import Note
+from rsaflow.io.results import Note
 from rsaflow.sources.fmri.autoregressive import AutoregressiveFit
 from rsaflow.sources.fmri.design import RunDesign
 from rsaflow.sources.fmri.glm import Fit, Series, SessionModel

@@ -5,9 +5,8 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from rsaflow.sources.fmri.glm_settings import Glm
-from rsaflow.study.base import Distinct, Key, OneOrMore, StudyKeys, Text
+from rsaflow.study.base import Distinct, Key, Mask, MaskFile, OneOrMore, StudyKeys, Text
 from rsaflow.study.distance import Distance
-from rsaflow.study.mask import Mask, MaskFile
 from rsaflow.workflow.step import Settings
 
 Sizes = Annotated[list[Annotated[int, Field(ge=2)]], OneOrMore, Distinct, Field(max_length=100)]

@@ -13,8 +13,8 @@ from rsaflow.sources.fmri.measuring import Alike, MeasureSession, SelectRois
 from rsaflow.sources.fmri.readers.runs import Run, read_runs, realigned_run
 from rsaflow.sources.fmri.rois import KEY, run_parts, split_runs
 from rsaflow.sources.fmri.settings import Choice, Fmri, Keys, QualityPage
+from rsaflow.study.base import MaskFile
 from rsaflow.study.distance import Distance
-from rsaflow.study.mask import MaskFile
 from rsaflow.workflow.part import Part
 from rsaflow.workflow.source import Place, Source
 from rsaflow.workflow.step import Figure, Step

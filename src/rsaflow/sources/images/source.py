@@ -9,10 +9,9 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, PositiveFloat
 
 from rsaflow.errors import InputError, listing, suggestion
-from rsaflow.io.images import IMAGE_SUFFIXES
-from rsaflow.io.notes import absent_conditions
-from rsaflow.models.catalogue import MODELS, ModelSettings
-from rsaflow.models.probe import shows_figures
+from rsaflow.io.files import IMAGE_SUFFIXES
+from rsaflow.io.results import absent_conditions
+from rsaflow.models.catalogue import MODELS, ModelSettings, shows_figures
 from rsaflow.stacks.stack import Stack
 from rsaflow.study.base import Section, StudyKeys, Text, Texts
 from rsaflow.workflow.part import Part

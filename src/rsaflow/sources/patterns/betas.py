@@ -11,10 +11,9 @@ from isal import igzip
 from tqdm import tqdm
 
 from rsaflow.arrays import Array, Bools, Floats
-from rsaflow.errors import InputError, Problems
+from rsaflow.errors import InputError, Problems, refuse
 from rsaflow.io.nifti import UNREADABLE, Grid, read_grid, read_mask
 from rsaflow.io.paths import resolve
-from rsaflow.io.problems import refuse
 from rsaflow.io.tables import Table, read_table
 from rsaflow.io.variables import holds_arrays
 from rsaflow.sources.patterns.settings import Patterns

@@ -8,8 +8,8 @@ import numpy as np
 
 from rsaflow.distances import Observations
 from rsaflow.errors import InputError, about, listing
-from rsaflow.io.notes import Note, absent_conditions, exclusion, note
 from rsaflow.io.paths import Member
+from rsaflow.io.results import Note, absent_conditions, exclusion, note
 from rsaflow.sources.patterns.reading import PatternRows, read_patterns
 from rsaflow.sources.patterns.settings import Patterns
 from rsaflow.stacks.estimation import Measured, estimate

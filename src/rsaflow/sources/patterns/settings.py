@@ -5,9 +5,8 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from rsaflow.sources.supplied.settings import ReadySource
-from rsaflow.study.base import Key, StudyKeys, Text
+from rsaflow.study.base import Key, Mask, StudyKeys, Text
 from rsaflow.study.distance import Distance
-from rsaflow.study.mask import Mask
 
 
 class Patterns(ReadySource, Distance):

@@ -14,7 +14,7 @@ from rsaflow.sources.patterns.observing import MeasurePatterns, observations_of,
 from rsaflow.sources.patterns.reading import read_patterns
 from rsaflow.sources.patterns.settings import Keys, Patterns
 from rsaflow.sources.supplied.source import Supplied, quick_to_read
-from rsaflow.stacks.provenance import Recording
+from rsaflow.stacks.stack import Recording
 from rsaflow.workflow.source import Place, Source
 
 

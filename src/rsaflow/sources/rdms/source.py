@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
-from rsaflow.io.notes import absent_conditions
+from rsaflow.io.results import absent_conditions
 from rsaflow.sources.rdms.reading import read_ready_rdm
 from rsaflow.sources.rdms.settings import Keys, ReadyRdm
 from rsaflow.sources.supplied.source import Supplied, quick_to_read

@@ -10,8 +10,8 @@ from rsaflow.arrays import Bools, Ints
 from rsaflow.io.results import read_rows
 from rsaflow.sources.spikes.settings import TrialsPage
 from rsaflow.viz import style
-from rsaflow.viz.axes import add_colorbar, round_ticks
 from rsaflow.viz.page import MARGIN, Box, Drawing, Material, Page
+from rsaflow.viz.style import add_colorbar, round_ticks
 
 MOST_NAMED = 40
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from rsaflow.errors import about
-from rsaflow.io.notes import Note, note
+from rsaflow.io.results import Note, note
 from rsaflow.rdm import upper
 from rsaflow.sources.spikes.settings import Spikes
 from rsaflow.stacks.estimation import estimate

@@ -13,11 +13,11 @@ from rsaflow.arrays import Bools, Floats, Ints, repeat_numbers
 from rsaflow.distances import Observations, distance_matrix
 from rsaflow.distances.matrix import pooled_distances, require_distances
 from rsaflow.errors import InputError
-from rsaflow.io.notes import Note, exclusion
+from rsaflow.io.results import Note, exclusion
 from rsaflow.sources.spikes.population import Population, analysable
 from rsaflow.sources.spikes.settings import Spikes
 from rsaflow.stacks.estimation import Measured, Observed
-from rsaflow.stacks.provenance import Provenance
+from rsaflow.stacks.stack import Provenance
 
 # More folds would lower the variance by 5% at most, and the time grows with their number.
 MOST_FOLDS = 20

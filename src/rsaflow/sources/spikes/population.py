@@ -9,7 +9,7 @@ from scipy import sparse
 
 from rsaflow.arrays import Bools, Floats, Ints, repeat_numbers
 from rsaflow.errors import InputError, listing
-from rsaflow.io.notes import Note, exclusion
+from rsaflow.io.results import Note, exclusion
 from rsaflow.sources.spikes.readers.trials import Trials
 from rsaflow.sources.spikes.settings import Spikes
 

@@ -4,9 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
-from rsaflow.study.base import Key, Milliseconds, Section, StudyKeys, Text, Texts
+from rsaflow.study.base import FileSource, Key, Milliseconds, Section, StudyKeys, Text, Texts
 from rsaflow.study.distance import ANGULAR, Distance
-from rsaflow.study.file_source import FileSource
 from rsaflow.workflow.step import Settings
 
 Clock = Literal["s", "ms", "us"] | PositiveFloat

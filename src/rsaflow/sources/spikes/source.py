@@ -11,7 +11,7 @@ from rsaflow.sources.members import LARGEST_CHECKED_TABLE, member_files
 from rsaflow.sources.spikes.measuring import TABLES, MeasureSpikes, MeasureWindows
 from rsaflow.sources.spikes.readers.folders import raster_files
 from rsaflow.sources.spikes.settings import Keys, TrialsPage
-from rsaflow.stacks.provenance import Recording
+from rsaflow.stacks.stack import Recording
 from rsaflow.workflow.part import Part
 from rsaflow.workflow.source import Place, Source, Timed, Windows
 from rsaflow.workflow.step import Figure

@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rsaflow.errors import InputError, listing
+from rsaflow.errors import InputError, listing, refuse
 from rsaflow.io.matrices import IGNORE_ADVICE
-from rsaflow.io.problems import refuse
 from rsaflow.io.tables import Table, read_table, unknown_id
 from rsaflow.io.variables import Variables
 from rsaflow.sources.supplied.settings import ReadySource

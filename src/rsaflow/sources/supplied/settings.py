@@ -5,8 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from rsaflow.study.base import Text, Texts
-from rsaflow.study.file_source import FileSource
+from rsaflow.study.base import FileSource, Text, Texts
 
 WITH_PART = re.compile(r"(.*\.(?:xlsx|xlsm|npy|npz|mat|h5|hdf5))#([^/]+)", re.IGNORECASE)
 

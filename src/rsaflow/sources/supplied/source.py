@@ -10,7 +10,7 @@ from rsaflow.io.paths import Member
 from rsaflow.io.variables import holds_arrays
 from rsaflow.sources.members import LARGEST_CHECKED_ARRAY, LARGEST_CHECKED_TABLE, member_files
 from rsaflow.sources.supplied.settings import ReadySource, split_part
-from rsaflow.stacks.provenance import Recording
+from rsaflow.stacks.stack import Recording
 from rsaflow.workflow.part import Part
 
 ALONE: dict[str, Any] = {"subjects": [], "sessions": [], "same_runs_as": []}

@@ -13,7 +13,7 @@ from pynwb.base import TimeSeriesReferenceVectorData
 from rsaflow.arrays import Array, Bools, Floats, Ints
 from rsaflow.errors import InputError, Problems, listing
 from rsaflow.io.files import FilePath
-from rsaflow.io.notes import note
+from rsaflow.io.results import note
 from rsaflow.io.tables import Table
 from rsaflow.sources.spikes.readers import columns
 from rsaflow.sources.spikes.readers.session import Session, presentations, ticks

@@ -9,7 +9,7 @@ from tqdm import trange
 
 from rsaflow.arrays import Bools, Floats, Ints
 from rsaflow.errors import InputError, Problems, about
-from rsaflow.io.notes import Note, exclusion, note
+from rsaflow.io.results import Note, exclusion, note
 from rsaflow.io.tables import Table
 from rsaflow.sources.spikes.readers import columns
 from rsaflow.sources.spikes.readers.trials import Trials, require_room

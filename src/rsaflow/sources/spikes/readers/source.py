@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from rsaflow.arrays import Floats
 from rsaflow.errors import Problems
-from rsaflow.io.notes import exclusion
+from rsaflow.io.results import exclusion
 from rsaflow.sources.spikes.readers.columns import NothingSelected
 from rsaflow.sources.spikes.readers.folders import raster_files
 from rsaflow.sources.spikes.readers.rasters import read_raster

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from rsaflow.arrays import Bools, Floats, Ints
 from rsaflow.errors import InputError
-from rsaflow.io.notes import Note
+from rsaflow.io.results import Note
 
 MOST_ENTRIES = 100_000_000
 
