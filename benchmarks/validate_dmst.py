@@ -12,8 +12,10 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import dmst_problems as problems
 
 from rsaflow.clustering import dmst
-from rsaflow.clustering.categories import adjusted_rand, category_tests, kmeans_labels
-from rsaflow.clustering.stability import consensus, plateau_excess, stability
+from rsaflow.clustering.categories import category_tests
+from rsaflow.clustering.consensus import consensus
+from rsaflow.clustering.partitions import adjusted_rand, kmeans_labels
+from rsaflow.clustering.stability import plateau_excess, stability
 from rsaflow.clustering.sweep import D_MAXES, sweep, sweep_surrogates
 
 NULL_SETS, POWER_SETS = 20, 8  # of each kind

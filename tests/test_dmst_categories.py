@@ -6,14 +6,9 @@ import pytest
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import shortest_path
 
-from rsaflow.clustering.categories import (
-    adjusted_rand,
-    average_linkage_labels,
-    category_tests,
-    kmeans_labels,
-    low_level_categories,
-    shape_categories,
-)
+from rsaflow.clustering.categories import category_tests, low_level_categories, shape_categories
+from rsaflow.clustering.partitions import adjusted_rand, average_linkage_labels, kmeans_labels
+from rsaflow.errors import InputError
 
 
 def score_by_paths(links, members):
@@ -71,6 +66,21 @@ def test_only_a_test_that_ignores_twins_finds_twin_built_categories(rng):
 def test_a_forest_without_links():
     (result,) = category_tests([], {"a": np.array([True, True, False])}, draws=9)
     assert (result.score, result.p) == (0.5, 1)
+
+
+@pytest.mark.parametrize(
+    ("links", "members", "twins"),
+    [
+        ([(0, 1), (1, 2), (2, 0)], [True, False, True], None),
+        ([(0, 3)], [True, False, True], None),
+        ([(0, 1)], [0, 1, 2], None),
+        ([(0, 1)], [False] * 3, None),
+        ([(0, 1)], [True, False, True], [0, 1]),
+    ],
+)
+def test_bad_input_is_refused(links, members, twins):
+    with pytest.raises(InputError):
+        category_tests(links, {"a": members}, twins)
 
 
 def test_low_level_categories_leave_out_ties_and_gaps():

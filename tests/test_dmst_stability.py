@@ -1,15 +1,18 @@
 import itertools
+from dataclasses import replace
 
 import dmst_problems as problems
 import numpy as np
 import pytest
 from scipy.stats import sem
 
-from rsaflow.clustering.categories import adjusted_rand
 from rsaflow.clustering.clouds import fit_cloud
+from rsaflow.clustering.consensus import consensus
+from rsaflow.clustering.partitions import adjusted_rand
 from rsaflow.clustering.solver import Solver
-from rsaflow.clustering.stability import consensus, plateau_excess, stability
+from rsaflow.clustering.stability import plateau_excess, stability
 from rsaflow.clustering.sweep import Surrogates, Sweep, find_plateaus, sweep, sweep_surrogates
+from rsaflow.errors import InputError
 from rsaflow.rdm import RDM
 
 
@@ -50,7 +53,7 @@ def test_exchangeable_plateaus_are_rejected_exactly_one_time_in_twenty(rng):
     for k in range(40):
         others = np.delete(sets, k, axis=0)
         test = plateau_excess(
-            [Surrogates(d, sets[k, d], others[None, :, d], 1.0, "") for d in range(3)]
+            [Surrogates(d, sets[k, d], others[None, :, d], 1.0, "", 0, 0) for d in range(3)]
         )
         assert np.array_equal(test.p <= 0.05, test.z > test.threshold)
         rejected += test.p.min() <= 0.05
@@ -95,6 +98,13 @@ def test_results_survive_saving_and_any_order(small, tmp_path):
         [reloaded(Surrogates, own) for own in surrogates],
     )
     assert again.regions == stability(sweeps, surrogates).regions
+
+
+def test_parts_that_do_not_belong_together_are_refused(small):
+    _, sweeps, (first, second) = small
+    for wrong in ([], [replace(second, rdm_checksum=1)], [replace(second, draw_checksum=1)]):
+        with pytest.raises(InputError):
+            stability(sweeps, [first, *wrong])
 
 
 def test_the_scale_of_distance_changes_nothing(small):

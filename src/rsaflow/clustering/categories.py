@@ -1,24 +1,18 @@
-"""The hypotheses' categories, their tests on a forest, and the usual clusterings to set beside it.
-
-Labels count from 0 in order of appearance.
-"""
+"""The hypotheses' categories, how well each matches a subtree, and whether chance would too."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.cluster.hierarchy import cut_tree, linkage
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components
-from scipy.spatial.distance import squareform
-from sklearn.cluster import KMeans
-from sklearn.metrics import adjusted_rand_score
 
 from rsaflow.arrays import Array, Bools, Floats, Ints, codes
-from rsaflow.clustering.clouds import completed, principal_coordinates, twin_groups
+from rsaflow.clustering.clouds import twin_groups
+from rsaflow.clustering.partitions import kmeans_of_points
+from rsaflow.errors import InputError
 from rsaflow.inference.corrections import holm
-from rsaflow.rdm import RDM
 
 BLOCK = 1000  # draws
 
@@ -26,7 +20,6 @@ Tree = tuple[int, list[tuple[int, int]]]  # its root, and (child, parent) pairs 
 
 SHAPE_CLUSTERS = EXTREMES = 15
 OBJECTS_FOR_EACH = 6  # a small set has one cluster, or one extreme object, for so many
-STARTS = 50
 
 
 @dataclass(frozen=True)
@@ -53,7 +46,7 @@ def category_tests(
     A draw swaps whole twin groups of equal size and shuffles within each, so a random set takes
     twins together just as far as its category does. Holm's correction covers all the categories.
     """
-    members = np.column_stack([np.asarray(held) for held in categories.values()])
+    members = _memberships(categories)
     size = len(members)
     trees, classes = _trees(links, size), _size_classes(twin_groups(twins, size))
     members = members.astype(np.min_scalar_type(size))
@@ -121,10 +114,28 @@ def _size_classes(groups: Ints) -> list[Ints]:
     return [order[sizes == size].reshape(-1, size) for size in np.unique(sizes)]
 
 
+def _memberships(categories: Mapping[str, ArrayLike]) -> Bools:
+    columns = [np.asarray(members) for members in categories.values()]
+    for name, column in zip(categories, columns, strict=True):
+        if column.dtype != bool or column.shape != (columns[0].size,):
+            raise InputError(f"category '{name}' must give True or False for every object.")
+        if not column.any():
+            raise InputError(f"category '{name}' has no member.")
+    return np.column_stack(columns)
+
+
 def _trees(links: ArrayLike, size: int) -> list[Tree]:
     pairs = np.asarray(links) if np.size(links) else np.empty((0, 2), dtype=np.intp)
+    if (
+        pairs.shape[1:] != (2,)
+        or pairs.dtype.kind not in "iu"
+        or ((pairs < 0) | (pairs >= size)).any()
+    ):
+        raise InputError(f"links must be pairs of object numbers below {size}.")
     graph = csr_array((np.ones(len(pairs)), tuple(pairs.T)), (size, size))
-    labels = connected_components(graph, directed=False)[1]
+    count, labels = connected_components(graph, directed=False)
+    if count != size - len(pairs):
+        raise InputError("the links close a loop, so they are not a forest.")
     trees = []
     for root in np.unique(codes(labels.tolist()), return_index=True)[1].tolist():
         order, parents = breadth_first_order(graph, root, directed=False)
@@ -158,32 +169,3 @@ def low_level_categories(properties: Mapping[str, ArrayLike]) -> dict[str, Bools
 
 def _affordable(wanted: int, objects: int) -> int:
     return min(wanted, max(2, objects // OBJECTS_FOR_EACH))
-
-
-def average_linkage_labels(rdm: RDM, clusters: int) -> Ints:
-    pairs = squareform(completed(rdm.matrix), checks=False)
-    # SciPy refuses negative heights, and a shift changes no merge.
-    tree = linkage(pairs - min(0, pairs.min()), "average")
-    return codes(cut_tree(tree, n_clusters=clusters).ravel().tolist())
-
-
-def kmeans_labels(rdm: RDM, clusters: int, seed: int = 0) -> Ints:
-    """k-means of points with these squared distances, as 1 − r is between standardised patterns."""
-    points, signs = principal_coordinates(completed(rdm.matrix))
-    return kmeans_of_points(points[:, signs > 0], clusters, seed)
-
-
-def kmeans_of_points(points: Floats, clusters: int, seed: int) -> Ints:
-    """Gives fewer clusters if there are fewer distinct points."""
-    if not points.any():
-        return np.zeros(len(points), dtype=np.intp)
-    distinct = len(np.unique(np.round(points / np.abs(points).max(), 9), axis=0))
-    if points.shape[1] > len(points):
-        # The same distances, in no more dimensions than there are points.
-        points = np.linalg.qr((points - points.mean(axis=0)).T).R.T
-    model = KMeans(min(clusters, distinct), n_init=STARTS, random_state=seed)
-    return codes(model.fit_predict(points).tolist())
-
-
-def adjusted_rand(labels: ArrayLike, others: ArrayLike) -> float:
-    return float(adjusted_rand_score(labels, others))

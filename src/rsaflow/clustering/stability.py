@@ -4,13 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.cluster.hierarchy import DisjointSet
-from scipy.sparse import csr_array
 
-from rsaflow.arrays import Floats, Ints, codes
+from rsaflow.arrays import Floats, Ints
+from rsaflow.clustering.consensus import overlap_sums, rounded_count
 from rsaflow.clustering.sweep import Surrogates, Sweep
-from rsaflow.rdm import RDM
+from rsaflow.errors import InputError
 
 # The paper's screen: a wide range with a steady cluster count and a high overlap.
 LEAST_WIDTH = 0.05
@@ -111,6 +109,7 @@ def stability(sweeps: Sequence[Sweep], surrogates: Sequence[Surrogates]) -> Stab
     """Judge one RDM's sweeps, given the surrogates of the same d_max values, in any order."""
     sweeps = sorted(sweeps, key=lambda sweep: sweep.d_max)
     surrogates = sorted(surrogates, key=lambda draws: draws.d_max)
+    _require_matching(sweeps, surrogates)
     test = plateau_excess(surrogates)
     settings, candidates = [], list[Region]()
     for index, sweep in enumerate(sweeps):
@@ -135,6 +134,20 @@ def stability(sweeps: Sequence[Sweep], surrogates: Sequence[Surrogates]) -> Stab
     sweep = next(sweep for sweep in sweeps if sweep.d_max == chosen.d_max)
     parents = np.concatenate(sweep.parents[chosen.first : chosen.last + 1])
     return Stability(tuple(settings), (chosen, *rest), parents)
+
+
+def _require_matching(sweeps: Sequence[Sweep], surrogates: Sequence[Surrogates]) -> None:
+    swept, drawn = [sweep.d_max for sweep in sweeps], [draws.d_max for draws in surrogates]
+    if not swept or swept != drawn or len(set(swept)) < len(swept):
+        raise InputError(
+            f"each d_max needs one sweep and one set of surrogates, but the sweeps have {swept} "
+            f"and the surrogates {drawn}."
+        )
+    checksums = {sweep.rdm_checksum for sweep in sweeps}
+    if len(checksums | {draws.rdm_checksum for draws in surrogates}) > 1:
+        raise InputError("the sweeps and surrogates do not all come from the same RDM.")
+    if len({(draws.draw_checksum, draws.geometry) for draws in surrogates}) > 1:
+        raise InputError("every d_max needs surrogates with the same seed, number and twins.")
 
 
 def _regions(
@@ -228,66 +241,3 @@ def plateau_excess(depths: Sequence[Surrogates]) -> Excess:
     return Excess(
         np.choose(harder, expected), np.choose(harder, z), np.choose(harder, threshold), p.max(0)
     )
-
-
-@dataclass(frozen=True, eq=False)
-class Consensus:
-    """(links, 2) object numbers by falling frequency, and clusters numbered from 0."""
-
-    links: Ints
-    frequencies: Floats
-    labels: Ints
-
-
-def consensus(rdm: RDM, parents: ArrayLike) -> Consensus:
-    """Add the links of (forests, objects) parents until their mean cluster count is reached.
-
-    Of equally frequent links the shorter comes first. The result may be deeper than d_max.
-    """
-    forests, size = np.asarray(parents), len(rdm)
-    clusters = rounded_count((forests < 0).sum(axis=1).mean())
-    pairs, table = link_table(forests)
-    frequencies = table.sum(axis=0) / len(forests)
-    trees, taken = DisjointSet(range(size)), []
-    for link in np.lexsort((rdm.matrix[pairs[:, 0], pairs[:, 1]], -frequencies)):
-        if trees.n_subsets > clusters and trees.merge(*pairs[link].tolist()):
-            taken.append(link)
-    return Consensus(pairs[taken], frequencies[taken], codes(trees[i] for i in range(size)))
-
-
-def rounded_count(mean: Floats) -> Ints:
-    return np.floor(mean + 0.5).astype(np.intp)
-
-
-def link_table(parents: Ints) -> tuple[Ints, csr_array]:
-    """The (links, 2) pairs that occur in (forests, objects) parents, and which forest has which."""
-    size = parents.shape[1]
-    forests, children = np.nonzero(parents >= 0)
-    ends = parents[forests, children].astype(np.intp)
-    keys = np.minimum(children, ends) * size + np.maximum(children, ends)
-    known, columns = np.unique(keys, return_inverse=True)
-    table = csr_array((np.ones(len(keys)), (forests, columns)), (len(parents), len(known)))
-    return np.column_stack(np.divmod(known, size)), table
-
-
-def overlap_sums(parents: Ints) -> Floats:
-    """(settings, settings) sums of 2|A∩B| / (|A| + |B|) over ordered pairs of distinct runs.
-
-    `parents` is (settings, runs, objects). Two forests without links overlap fully.
-    """
-    settings, runs, size = parents.shape
-    forests = parents.reshape(-1, size)
-    # Forests of one setting with as many links share a denominator, so they can be pooled.
-    keys = np.repeat(np.arange(settings), runs) * size + (forests >= 0).sum(axis=1)
-    pools, pool_of, members = np.unique(keys, return_inverse=True, return_counts=True)
-    setting_of, links = np.divmod(pools, size)
-    pooled = _adder(pool_of) @ link_table(forests)[1]
-    totals = links[:, None] + links
-    shared = 2 * (pooled @ pooled.T).toarray() / np.maximum(totals, 1)
-    sums = np.where(totals > 0, shared, np.outer(members, members))
-    by_setting = _adder(setting_of)
-    return by_setting @ (by_setting @ sums).T - runs * np.eye(settings)
-
-
-def _adder(labels: Ints) -> csr_array:
-    return csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))

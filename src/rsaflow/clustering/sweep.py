@@ -5,13 +5,14 @@ Both results hold only numbers and arrays: `numpy.savez(path, **vars(result))` s
 """
 
 import itertools
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rsaflow.arrays import Bools, Floats, Ints
+from rsaflow.arrays import Array, Bools, Floats, Ints
 from rsaflow.clustering.clouds import SHAPES, fit_cloud, twin_groups
 from rsaflow.clustering.max_sum import LANES
 from rsaflow.clustering.solver import Solver, spanning_forest
@@ -40,6 +41,7 @@ class Sweep(_Saved):
     lambdas: Floats
     parents: Ints
     converged: Bools
+    rdm_checksum: int
 
     @property
     def clusters(self) -> Ints:
@@ -56,6 +58,8 @@ class Surrogates(_Saved):
     widths: Floats
     typical_range: float  # of λ, over the data and all surrogates
     geometry: str
+    rdm_checksum: int
+    draw_checksum: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +112,7 @@ def sweep(rdm: RDM, d_max: int, runs: int = 50, coarseness: float = 1, seed: int
         lambdas=np.array(lambdas),
         parents=np.array([[forest.parents for forest in row] for row in settings], np.int32),
         converged=np.array([[forest.converged for forest in row] for row in settings]),
+        rdm_checksum=_checksum(rdm.matrix),
     )
 
 
@@ -140,6 +145,8 @@ def sweep_surrogates(
         widths=np.reshape(widths[1:], (len(SHAPES), surrogates, -1)),
         typical_range=float(np.mean(ranges)),
         geometry=cloud.geometry,
+        rdm_checksum=_checksum(rdm.matrix),
+        draw_checksum=_checksum(np.r_[seed, surrogates, groups]),
     )
 
 
@@ -148,6 +155,10 @@ def _known_distances(rdm: RDM) -> Floats:
     if not distances.size:
         raise InputError("every pair of the RDM is missing, so there is nothing to cluster.")
     return distances
+
+
+def _checksum(values: Array) -> int:
+    return zlib.crc32(np.nan_to_num(values).tobytes())
 
 
 def find_plateaus(solver: Solver, seed: Sequence[int], attempts: int | None = None) -> Plateaus:

@@ -7,15 +7,10 @@ from scipy.optimize import linear_sum_assignment
 
 from rsaflow.analyses.testing import Testing
 from rsaflow.arrays import Array, Bools, Ints, codes
-from rsaflow.clustering.categories import (
-    adjusted_rand,
-    average_linkage_labels,
-    category_tests,
-    kmeans_labels,
-    low_level_categories,
-    shape_categories,
-)
-from rsaflow.clustering.stability import Consensus, consensus, stability
+from rsaflow.clustering.categories import category_tests, low_level_categories, shape_categories
+from rsaflow.clustering.consensus import Consensus, consensus
+from rsaflow.clustering.partitions import adjusted_rand, average_linkage_labels, kmeans_labels
+from rsaflow.clustering.stability import stability
 from rsaflow.clustering.sweep import Surrogates, Sweep
 from rsaflow.engine.judge import Model, Question, judge
 from rsaflow.io.conditions import Conditions
