@@ -25,14 +25,12 @@ rule maps:
     input:
         expand(rules.select_rois.output.voxels, session=list(selecting.steps)),
         expand(rules.map_session.output.mean, session=list(mapping.steps)),
-        wiring.lost["maps"],
+        lost_masks,
 
 
 rule rdms:
     input:
-        [plan.stack_file(key) for key in plan.sources],
-        exported_halves,
-        wiring.lost["rdms"],
+        exported,
 
 
 rule stats:
@@ -43,7 +41,6 @@ rule stats:
 rule triptychs:
     input:
         drawn_triptychs,
-        wiring.lost["triptychs"],
 
 
 rule figures:

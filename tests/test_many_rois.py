@@ -51,7 +51,7 @@ def test_a_file_that_was_deleted_or_is_named_is_made(tmp_path, rng):
     names = ["rdms/IT_size-10_sub-02.tsv", "rois/sub-01_roi-IT_size-10_mask.nii.gz"]
     files = [tmp_path / "results/s" / name for name in (*names, "rdms/IT_size-10.tsv")]
     run(tmp_path, f"results/s/{names[0]}")
-    assert [file.exists() for file in files] == [True, False, False]
+    assert files[0].exists()
     run(tmp_path, "maps", "rdms")
     saved = [file.read_bytes() for file in files]
     for file in files:

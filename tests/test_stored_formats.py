@@ -56,11 +56,12 @@ def test_it_reruns_in_place_to_the_same_results(stored, tmp_path):
             old, new = (nib.load(results / name).get_fdata() for results in (before, after))
             np.testing.assert_allclose(new, old, atol=1e-4, err_msg=str(name))
         elif name.suffix == ".tsv":
-            old, new = table(before / name), table(after / name)
             if name.stem in ("inputs", "notes", "exclusions"):
                 # Their rows come in no order, and later releases may note more.
-                assert not len(old.merge(new, "left", indicator=True).query("_merge != 'both'"))
+                old, new = (set((r / name).read_text().splitlines()) for r in (before, after))
+                assert old <= new
             else:
+                old, new = table(before / name), table(after / name)
                 # Another processor rounds single precision in its own way.
                 pd.testing.assert_frame_equal(
                     new[old.columns], old, check_dtype=False, atol=1e-4, rtol=1e-4, obj=str(name)

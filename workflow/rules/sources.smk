@@ -1,18 +1,15 @@
 """A source's files → its stack of RDMs → the tables under rdms/, and the files for rsatoolbox."""
 
 from rsaflow.workflow.bookkeeping import ExportRdms
-from rsaflow.workflow.source import ExportHalves, JoinStack
+from rsaflow.workflow.source import HALVES, ExportTables, JoinStack
+from rsaflow.workflow.wiring import deleted
 
-halves_wanted, exported_halves = {name for part in plan.parts for name in part.halves()}, []
+halves_wanted, exported = {name for part in plan.parts for name in part.halves()}, []
 
 for source in plan.sources.values():
-    stack, labels = plan.stack_file(source.key), [level.label for level in source.levels]
-    if source.split == "members":
-        key, tables = f"{source.key}/{{session}}", source.exports(OUT, ["{session}"])
-    elif source.split == "places":
-        key, tables = f"{source.key}/{{place}}", [f"{OUT}/rdms/{{place}}.tsv"]
-    else:
-        key, tables = source.key, source.exports(OUT, labels)
+    stack = plan.stack_file(source.key)
+    key = source.key + {"members": "/{session}", "places": "/{place}", "": ""}[source.split]
+    exported += [stack, *deleted(stack, source.exports(OUT))]
 
     # Unless the source's own rules have taken these steps.
     if (measuring := wiring.jobs(type(source.measures[0]), key)).steps:
@@ -28,7 +25,6 @@ for source in plan.sources.values():
                 **measuring.tables,
                 **source.measures[0].outputs(OUT),
                 stack=plan.stack_file(key),
-                rdms=measuring.beside("rdms", plan.stack_file(key), tables),
             params:
                 job=measuring.params,
             resources:
@@ -57,7 +53,6 @@ for source in plan.sources.values():
                 common=wiring.common,
             output:
                 stack=stack,
-                means=joining.beside("rdms", stack, source.exports(OUT, [mean.label for mean in source.means])),
             params:
                 job=joining.params,
             resources:
@@ -70,10 +65,11 @@ for source in plan.sources.values():
                 RUN_JOB
 
 
-    if (halving := wiring.jobs(ExportHalves, f"{source.key}/{{place}}")).steps:
+    if (halving := wiring.jobs(ExportTables, f"{source.key}/{{place}}")).steps:
         done = f"{OUT}/work/export_halves/{source.key}/{{place}}.done"
-        exported_halves += expand(done, place=[name for name, place in source.places.items() if place.family in halves_wanted])
-        tables = [f"{OUT}/rdms/half{half}/{level.name('{place}')}.tsv" for half in (1, 2) for level in source.levels]
+        for place in [name for name, place in source.places.items() if place.family in halves_wanted]:
+            tables = (f"{OUT}/rdms/{inner}{level.name(place)}.tsv" for inner in HALVES for level in source.levels)
+            exported += [done.format(place=place), *deleted(done.format(place=place), tables)]
 
 
         rule:
@@ -83,8 +79,7 @@ for source in plan.sources.values():
                 stacks=[stack],
                 common=wiring.common,
             output:
-                done=touch(done),
-                rdms=halving.beside("rdms", done, tables),
+                touch(done),
             params:
                 job=halving.params,
             resources:
@@ -100,6 +95,28 @@ for source in plan.sources.values():
 
 
 exporting = wiring.jobs(ExportRdms)
+one_table = wiring.on_demand(ExportTables, "{inner}{rdm}", lambda key, inner, rdm: ExportTables(key=key, rdms=[rdm], inner=[inner]))
+
+
+rule export_table:
+    input:
+        stacks=one_table.stacks,
+        common=wiring.common,
+    output:
+        f"{OUT}/rdms/{{inner}}{{rdm}}.tsv",
+    params:
+        job=one_table.params,
+    resources:
+        **one_table.resources,
+    wildcard_constraints:
+        inner=one_of(["", "two_sets/", *HALVES]),
+        rdm=wiring.rdm_names(),
+    log:
+        one_table.log,
+    conda:
+        ENVIRONMENT
+    script:
+        RUN_JOB
 
 
 rule export_rdms:

@@ -36,10 +36,11 @@ class Request(Generic[Options]):
     def test_rows(self) -> list[Row]:
         """The tests' rows for these RDMs and this category; `part` names the table."""
         wanted = (getattr(self.options, "category", None), "n/a")
+        order: dict[object, int] = {name: number for number, name in enumerate(self.rdms)}
         return [
             {"part": table, **row}
             for table, rows in self.results.items()
-            for row in rows
+            for row in sorted(rows, key=lambda row: order.get(row.get("rdm"), 0))
             if row.get("category", "n/a") in wanted
             and (not self.rdms or "rdm" not in row or row["rdm"] in self.rdms)
         ]

@@ -1,5 +1,6 @@
 """The one interface between the workflow and each kind of source or analysis."""
 
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from inspect import getfile
 from pathlib import Path
@@ -101,8 +102,10 @@ class Part:
         files: Sequence[str] = (),
         quality: bool = False,
     ) -> Figure:
-        """The figure that `kind` in its `figures` draws. `files` are other results it reads."""
-        plan, module = self.plan, f"{type(self).__module__.rpartition('.')[0]}.figures"
+        """The figure that `kind`, in its module or its `figures`, draws. It also reads `files`."""
+        plan, module = self.plan, type(self).__module__
+        if not hasattr(sys.modules[module], kind):
+            module = f"{module.rpartition('.')[0]}.figures"
         tables = {
             table: [step.piece(plan.folder, key, table) for key in keys]
             for step, keys, names in shown

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 
+from rsaflow.errors import InputError
 from rsaflow.io.files import replacing
 from rsaflow.io.matrices import write_square
 from rsaflow.io.paths import Member, levels
@@ -14,6 +16,7 @@ from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.step import NOTES, Step, Table
 
 Windows = Sequence[Sequence[float]]  # the start and end of each, in ms
+HALVES = ("half1/", "half2/")
 
 
 class Measure(Step):
@@ -42,12 +45,8 @@ class Measure(Step):
             for stack in read_places(file) if self.exported else ():
                 for level in self.exported:
                     share, name = stack.select(level), level.name(stack.places[0])
-                    rdm = share.rdm()
-                    write_square(f"{job.folder}/rdms/{name}.tsv", rdm.matrix, rdm.ids)
-                    if share.two_sets:
-                        write_square(
-                            f"{job.folder}/rdms/two_sets/{name}.tsv", *share.two_sets_matrix()
-                        )
+                    for inner in ("", "two_sets/")[: 1 + bool(share.two_sets)]:
+                        _export(share, job.folder, inner, name)
 
     def _recorded(self, part: Stack) -> Stack:
         """A source names its recordings itself only if it knows them better than the plan."""
@@ -74,15 +73,25 @@ class JoinStack(Measure):
         return (part for file in job.input.pieces for part in read_places(file))
 
 
-class ExportHalves(Step):
+class ExportTables(Step):
+    inner: Sequence[str]  # the folders under rdms/
+
     def run(self, job: Running) -> None:
-        stack = job.stack(self.rdms[0])
-        for level in levels(stack.members):
-            share = stack.select(level)
-            for number, half in enumerate(share.halves, start=1):
-                matrix = reordered(square(half.mean()[0]), stack.ids, share.conditions)
-                file = f"{job.folder}/rdms/half{number}/{level.name(self.rdms[0])}.tsv"
-                write_square(file, matrix, share.conditions)
+        for name, inner in product(self.rdms, self.inner):
+            _export(job.stack(name), job.folder, inner, name)
+
+
+def _export(stack: Stack, folder: str, inner: str, name: str) -> None:
+    path = f"{folder}/rdms/{inner}{name}.tsv"
+    if inner == "two_sets/" and stack.two_sets:
+        write_square(path, *stack.two_sets_matrix())
+    elif inner.startswith("half") and stack.halves:
+        matrix, ids = square(stack.halves[inner == "half2/"].mean()[0]), stack.conditions
+        write_square(path, reordered(matrix, stack.ids, ids), ids)
+    elif inner:
+        raise InputError(f"{path}: '{name}' has no such table.")
+    else:
+        write_square(path, (rdm := stack.rdm()).matrix, rdm.ids)
 
 
 class Place(NamedTuple):
@@ -132,12 +141,12 @@ class Source:
             pieces = [(f"{key}/{place}", members, [place], members) for place in places]
         steps: list[Step] = [self.filled(m, *p) for m, p in zip(self.measures, pieces, strict=True)]
         if self.split:
-            steps.append(self.filled(JoinStack(), key, members, places, self.means))
-        return steps + [ExportHalves(key=f"{key}/{p}", rdms=[p]) for p in places if self.has_halves]
-
-    @property
-    def means(self) -> list[Member]:
-        return [level for level in self.levels if level not in set(self.members)]
+            means = [level for level in self.levels if level not in members]
+            steps.append(self.filled(JoinStack(), key, members, places, means))
+        for place in places if self.has_halves else ():
+            rdms = [level.name(place) for level in self.levels]
+            steps.append(ExportTables(key=f"{key}/{place}", rdms=rdms, inner=HALVES))
+        return steps
 
     def filled(
         self,
@@ -158,11 +167,11 @@ class Source:
             for recording in ((self.key, *member.path), *self.shares(member))
         ]
 
-    def exports(self, folder: str, labels: Iterable[str]) -> list[str]:
-        """The tables of the members or means that have these labels."""
-        return [
-            f"{folder}/rdms/{inner}{name}{label and '_'}{label}.tsv"
-            for label in labels
+    def exports(self, folder: str) -> Iterable[str]:
+        """The tables that its steps write."""
+        return (
+            f"{folder}/rdms/{inner}{level.name(name)}.tsv"
+            for level in self.levels
             for name, place in self.places.items()
             for inner in ("", "two_sets/")[: 1 + place.two_sets]
-        ]
+        )

@@ -3,7 +3,8 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +17,12 @@ from rsaflow.workflow.step import Step
 
 def one_of(names: Iterable[str]) -> str:
     """A wildcard constraint."""
-    return "|".join(map(re.escape, names)) or "(?!)"
+    return "|".join(escaped) if (escaped := list(map(re.escape, names))) else "(?!)"
 
 
 class Wiring:
-    def __init__(self, schedule: Schedule, arguments: Iterable[str] = ()) -> None:
-        """`arguments` are those of the command line, which may name results as targets."""
-        self.plan, paths = schedule.plan, map(os.path.normpath, arguments)
-        self.named = {path for path in paths if path.startswith(self.plan.folder)}
-        self.lost: dict[str, list[str]] = defaultdict(list)  # by stage: see `Jobs.beside`
+    def __init__(self, schedule: Schedule) -> None:
+        self.plan = schedule.plan
         self.unwired: dict[type[Step], dict[str, Step]] = defaultdict(dict)
         for step in schedule.steps:
             self.unwired[type(step)][step.key] = step
@@ -44,19 +42,48 @@ class Wiring:
         taken = [name for name in steps if (name.startswith(start) if wildcard else name == key)]
         return Jobs(self, kind, key, {s.key: s for s in (*map(steps.pop, taken), *more)})
 
+    def on_demand(self, kind: type[Step], key: str, build: Callable[..., Step]) -> "Jobs":
+        """For a rule that makes one of the many files that jobs write without declaring them.
 
+        Snakemake spends time and disk on every output, and a study has files for each subject and
+        ROI. `build` makes the step from the wildcards, if its file is asked for or was deleted.
+        """
+        return Jobs(self, kind, key, {}, build)
+
+    def rdm_names(self) -> str:
+        """A wildcard constraint that stays short however many RDMs there are."""
+        return "|".join(
+            f"(?:{one_of(source.places)})(?:{one_of(level.name('') for level in source.levels)})"
+            for source in self.plan.sources.values()
+        )
+
+
+def deleted(declared: str, files: Iterable[str]) -> list[str]:
+    """Those that are gone of the files that a job wrote before its `declared` output."""
+    exists = os.path.exists  # several times faster than a Path's
+    return [file for file in files if not exists(file)] if exists(declared) else []
+
+
+@dataclass
 class Jobs:
     """Methods of the wildcards are for Snakemake to call."""
 
-    def __init__(self, wiring: Wiring, kind: type[Step], key: str, steps: dict[str, Step]) -> None:
-        self.wiring, self.plan, self.key, self.steps = wiring, wiring.plan, key, steps
+    wiring: Wiring
+    kind: type[Step]
+    key: str
+    steps: dict[str, Step]
+    build: Callable[..., Step] | None = None
+
+    def __post_init__(self) -> None:
+        self.plan, kind, key = self.wiring.plan, self.kind, self.key
         self.tables = {table: kind.piece(self.plan.folder, key, table) for table in kind.tables}
         self.log = f"{self.plan.folder}/logs/{kind.rule()}/{key}.log"
         self.resources = {name: self._request(name) for name in ("mem_mb", "runtime")}
         self._params: dict[str, dict[str, str]] = {}
 
     def step(self, wildcards: Any) -> Step:
-        return self.steps[self.key.format(**wildcards)]
+        key = self.key.format(**wildcards)
+        return self.build(key=key, **wildcards) if self.build else self.steps[key]
 
     def files(self, wildcards: Any) -> list[str]:
         return list(dict.fromkeys(self.step(wildcards).files))
@@ -86,25 +113,6 @@ class Jobs:
                 "data": text_fingerprint(self._data(step)),
             }
         return self._params[step.key]
-
-    def beside(self, stage: str, output: str, patterns: Sequence[str]) -> list[str]:
-        """Those to declare of the many files that each job writes before its `output`.
-
-        Snakemake spends time and disk on every output, and a study has files for each subject and
-        ROI. So one is declared only if it is asked for by name, or has been deleted since.
-        """
-        named, declared = self.wiring.named, dict[str, None]()
-        start, brace, rest = self.key.partition("{")
-        for key in self.steps:
-            filling = (brace + rest, key.removeprefix(start))
-            done = Path(output.replace(*filling)).exists()
-            for pattern in patterns if done or named else ():
-                file = pattern.replace(*filling)
-                if lost := done and not os.path.exists(file):  # noqa: PTH110 (several times faster)
-                    self.wiring.lost[stage].append(file)
-                if lost or file in named:
-                    declared[pattern] = None
-        return list(declared)
 
     def _request(self, name: str) -> Callable[..., int]:
         def amount(wildcards: Any, input: Any, attempt: int) -> int:

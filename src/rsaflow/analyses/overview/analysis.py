@@ -18,22 +18,24 @@ class Overview(Part):
 
     def steps(self) -> Iterator[Step]:
         """One job draws a source's group RDMs, and one the subjects and sessions at each place."""
-        plan, wanted = self.plan, self.study.figures.triptychs
-        for key, source in plan.sources.items() if wanted != "none" else ():
-            sets = {key: list(source.places)}
+        wanted = self.study.figures.triptychs
+        for key, source in self.plan.sources.items() if wanted != "none" else ():
+            yield self.triptychs(key, list(source.places), individual=False)
             for place in source.places if wanted == "all" and source.levels[:-1] else ():
-                sets[f"{key}/{place}"] = [level.name(place) for level in source.levels[:-1]]
-            for name, rdms in sets.items():
-                yield DrawTriptychs(
-                    key=name,
-                    rdms=rdms,
-                    labels=list(map(plan.label, rdms)),
-                    individual=name != key,
-                    colour_by=plan.colour_by,
-                    seed=self.study.seed,
-                    columns=["label", *filter(None, [plan.colour_by])],
-                    images=True,
-                )
+                rdms = [level.name(place) for level in source.levels[:-1]]
+                yield self.triptychs(f"{key}/{place}", rdms, individual=True)
+
+    def triptychs(self, key: str, rdms: list[str], individual: bool) -> Step:
+        return DrawTriptychs(
+            key=key,
+            rdms=rdms,
+            labels=list(map(self.plan.label, rdms)),
+            individual=individual,
+            colour_by=self.plan.colour_by,
+            seed=self.study.seed,
+            columns=["label", *filter(None, [self.plan.colour_by])],
+            images=True,
+        )
 
     def problems(self) -> Iterator[str]:
         for key, spec in self.plan.figures.items():

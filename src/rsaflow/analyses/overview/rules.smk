@@ -1,8 +1,31 @@
 """Stacks → a triptych of each RDM, and the table behind it."""
 
-from rsaflow.analyses.overview.analysis import DrawTriptychs, triptych_files
+from rsaflow.analyses.overview.analysis import DrawTriptychs, Overview, triptych_files
+from rsaflow.workflow.wiring import deleted
 
 drawn_triptychs = []
+one_triptych = wiring.on_demand(DrawTriptychs, "{rdm}", lambda key, rdm: plan.part(Overview).triptychs(key, [rdm], individual=True))
+
+
+rule draw_subject:
+    input:
+        stacks=one_triptych.stacks,
+        common=wiring.common,
+    output:
+        **triptych_files(OUT, "{rdm}", individual=True),
+    params:
+        job=one_triptych.params,
+    resources:
+        **one_triptych.resources,
+    wildcard_constraints:
+        rdm=wiring.rdm_names(),
+    log:
+        one_triptych.log,
+    conda:
+        ENVIRONMENT
+    script:
+        RUN_JOB
+
 
 for source in plan.sources.values():
     if (drawing := wiring.jobs(DrawTriptychs, source.key)).steps:
@@ -37,8 +60,9 @@ for source in plan.sources.values():
 
     if (drawing := wiring.jobs(DrawTriptychs, f"{source.key}/{{place}}")).steps:
         done = f"{OUT}/work/draw_triptychs/{drawing.key}.done"
-        files = [triptych_files(OUT, level.name("{place}"), individual=True) for level in source.levels[:-1]]
-        drawn_triptychs += expand(done, place=list(source.places))
+        for place in source.places:
+            files = (file for level in source.levels[:-1] for file in triptych_files(OUT, level.name(place), True).values())
+            drawn_triptychs += [done.format(place=place), *deleted(done.format(place=place), files)]
 
 
         rule:
@@ -48,8 +72,7 @@ for source in plan.sources.values():
                 stacks=drawing.stacks,
                 common=wiring.common,
             output:
-                done=touch(done),
-                triptychs=drawing.beside("triptychs", done, [file for kinds in files for file in kinds.values()]),
+                touch(done),
             params:
                 job=drawing.params,
             resources:

@@ -58,6 +58,17 @@ class SelectRois(Step):
         rois.save_voxels(job.output.voxels, masks)
 
 
+class ExportMask(Step):
+    session: str
+    place: str
+
+    def run(self, job: Running) -> None:
+        grid, voxels = read_grid(job.input.grid), rois.read_voxels(job.input.voxels)[self.place]
+        write_image(
+            job.output.mask, np.isin(np.arange(math.prod(grid.shape)), voxels), grid, job.mark
+        )
+
+
 class Alike(Settings):
     """ROIs with the same runs and distance, which share their fits."""
 

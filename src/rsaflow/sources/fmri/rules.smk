@@ -1,10 +1,11 @@
 """Runs → the maps that choose voxels → ROIs → each session's piece of the stack."""
 
 from rsaflow.sources.fmri.mapping import FitLocalizer, MapResponsiveness, MapSession, RealignRun
-from rsaflow.sources.fmri.measuring import MeasureSession, SelectRois
+from rsaflow.sources.fmri.measuring import ExportMask, MeasureSession, SelectRois
 from rsaflow.sources.fmri.readers.runs import realigned_files
 from rsaflow.sources.fmri.rois import KEY, mask_file
 from rsaflow.sources.fmri.source import FmriSource
+from rsaflow.workflow.wiring import deleted
 
 fmri = plan.part(FmriSource)
 realigning = wiring.jobs(RealignRun, "{run}")
@@ -13,12 +14,19 @@ localizing = wiring.jobs(FitLocalizer, "{session}")
 selecting = wiring.jobs(SelectRois, "{session}")
 fitting = wiring.jobs(MeasureSession, f"{KEY}/{{session}}")
 mapping = wiring.jobs(MapSession, "{session}")
+one_mask = wiring.on_demand(ExportMask, "{session}/{place}", ExportMask)
 
 SESSION = r"sub-[\w.-]+"
 MAPS = f"{OUT}/maps/{{session}}"
 VOXELS = fmri.voxels_file("{session}")
 STACK = plan.stack_file(f"{KEY}/{{session}}")
 STAT = "effect" if fmri.spec.patterns == "beta" else "t"
+PLACES = [name for names in fmri.places.values() for name in names]
+lost_masks = [
+    file
+    for session in selecting.steps
+    for file in deleted(fmri.voxels_file(session), (mask_file(OUT, session, place) for place in PLACES))
+]
 
 
 rule realign_run:
@@ -91,7 +99,6 @@ rule select_rois:
         common=wiring.common,
     output:
         voxels=VOXELS,
-        masks=selecting.beside("maps", VOXELS, [mask_file(OUT, "{session}", name) for names in fmri.places.values() for name in names]),
     params:
         job=selecting.params,
     resources:
@@ -108,6 +115,28 @@ rule select_rois:
         RUN_JOB
 
 
+rule export_mask:
+    input:
+        voxels=VOXELS,
+        grid=rules.map_responsiveness.output.map,
+        common=wiring.common,
+    output:
+        mask=mask_file(OUT, "{session}", "{place}"),
+    params:
+        job=one_mask.params,
+    resources:
+        **one_mask.resources,
+    wildcard_constraints:
+        session=SESSION,
+        place=one_of(PLACES),
+    log:
+        one_mask.log,
+    conda:
+        ENVIRONMENT
+    script:
+        RUN_JOB
+
+
 rule measure_session:
     input:
         voxels=VOXELS,
@@ -117,7 +146,6 @@ rule measure_session:
     output:
         **fitting.tables,
         stack=STACK,
-        rdms=fitting.beside("rdms", STACK, plan.sources[KEY].exports(OUT, ["{session}"]) if fmri.places else []),
     params:
         job=fitting.params,
     resources:
