@@ -201,8 +201,8 @@ def _unbalanced(left: Floats, right: Floats, present: Floats) -> Floats:
     for fold in range(folds):
         others = np.arange(folds) != fold
         inner = left[..., [fold], :, :] @ right[..., others, :, :].mT
-        own = np.diagonal(inner, axis1=-2, axis2=-1).mT @ present[others]
-        within += (own - np.einsum("...nij,ni->...ij", inner, present[others])) * present[fold]
+        itself = np.diagonal(inner, axis1=-2, axis2=-1).mT @ present[others]
+        within += (itself - np.einsum("...nij,ni->...ij", inner, present[others])) * present[fold]
     shared = present.T @ present
     return (within + within.mT) / np.where(shared >= 2, shared * (shared - 1), np.nan)
 

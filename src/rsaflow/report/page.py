@@ -16,6 +16,7 @@ from rsaflow.io.results import read_rows
 from rsaflow.report.numbers import cell_text
 from rsaflow.study.comparators import COMPARATOR_LABELS
 from rsaflow.viz.wording import series
+from rsaflow.workflow.fingerprints import LIBRARIES
 from rsaflow.workflow.resources import Size, drawing
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.schedule import Schedule
@@ -23,21 +24,6 @@ from rsaflow.workflow.schema import MODULES, study_model
 from rsaflow.workflow.step import Step
 
 TEMPLATES = ("page.html", "page.css", "methods.html")
-LIBRARIES = (
-    "rsaflow",
-    "snakemake",
-    "numpy",
-    "scipy",
-    "numba",
-    "nibabel",
-    "pynwb",
-    "pandas",
-    "matplotlib",
-    "seaborn",
-    "pillow",
-    "scikit-image",
-    "scikit-learn",
-)
 PICTURE_WIDTH = 1600
 MOST_ROWS = 300
 # The works that several parts cite. A part gives any other in full, where it cites it.
@@ -124,7 +110,7 @@ class WriteReport(Step):
             "names": lambda keys: series(study.labels.get(key, key) for key in keys),
             "comparators": COMPARATOR_LABELS | {"partial": "partial correlation"},
             "versions": {"Python": platform.python_version()}
-            | {name: metadata.version(name) for name in LIBRARIES},
+            | {name: metadata.version(name) for name in ("rsaflow", "snakemake", *sorted(LIBRARIES.values()))},
         }
         pictures = {
             section: [

@@ -124,7 +124,7 @@ def _rows(runs: Sequence[File], files: Sequence[File], preprocessed: bool) -> Ro
         row = {"subject": run.entities["subject"], "session": run.entities.get("session", "")}
         row |= {"run": name, "bold": written(run.path), "events": written(timing.path)}
         rows.append(row | {"motion": written(motion.path) if motion and preprocessed else ""})
-    return [{key: row[key] for key in row if any(own[key] for own in rows)} for row in rows]
+    return [{key: row[key] for key in row if any(other[key] for other in rows)} for row in rows]
 
 
 def _event_lines(roles: Roles) -> Iterator[str]:
