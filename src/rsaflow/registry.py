@@ -11,7 +11,7 @@ ANALYSES = (
     "rsaflow.analyses.overview.analysis:Overview",
     "rsaflow.analyses.relatedness.analysis:Relatedness",
     "rsaflow.analyses.categories.analysis:CategoryTests",
-    "rsaflow.analyses.model_tests.analysis:ModelTests",
+    "rsaflow.analyses.model_tests.analysis:ModelTesting",
     "rsaflow.analyses.clusters.analysis:Clusters",
     "rsaflow.analyses.model_comparison.analysis:ModelComparisons",
     "rsaflow.analyses.searchlight.analysis:Searchlights",

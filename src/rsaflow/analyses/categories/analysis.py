@@ -1,14 +1,51 @@
-"""The study's `categories`: which RDMs they are tested in, and their figures."""
+"""The study's `categories`: their tests in one RDM, and their comparison between two."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Annotated, ClassVar, Literal
 
-from rsaflow.analyses.categories.settings import CategoryFigure, SetContrast
-from rsaflow.analyses.categories.tables import CompareCategories, ContrastSets, TestCategories
+import numpy as np
+from pydantic import Field
+from tqdm import tqdm
+
 from rsaflow.analyses.relatedness.analysis import Relatedness
-from rsaflow.analyses.testing import on
-from rsaflow.study.figures import FigureSpec
+from rsaflow.analyses.testing import Permuted, Spread, Testing, categories_of, on, permuted, spread
+from rsaflow.arrays import Floats
+from rsaflow.engine.evaluation import evaluate
+from rsaflow.engine.judge import Verdict, judge, strictest
+from rsaflow.engine.question import Model, Question
+from rsaflow.errors import InputError, about, suggestion
+from rsaflow.inference.bootstrap import Bootstrap
+from rsaflow.inference.categories import Categories
+from rsaflow.inference.category_effect import bootstrap_category_effect, category_means
+from rsaflow.inference.discriminant import discriminant
+from rsaflow.inference.scalings import SCALINGS, scaled_difference
+from rsaflow.inference.set_contrast import set_contrast
+from rsaflow.io.conditions import Conditions
+from rsaflow.io.results import Row
+from rsaflow.rdm import in_common, reordered
+from rsaflow.stacks.stack import Stack
+from rsaflow.study.base import Text, Texts
+from rsaflow.study.figures import ByCategory, FigureSpec, PairSpec
 from rsaflow.workflow.part import Part, Pieces
-from rsaflow.workflow.step import Step
+from rsaflow.workflow.runtime import Running
+from rsaflow.workflow.step import Step, Table
+
+
+class CategoryFigure(ByCategory):
+    kind: Literal["category_effect", "discriminant"]
+    rdms: Annotated[Texts, Field(min_length=1, max_length=100)]
+    category: Text
+
+
+class SetContrast(PairSpec):
+    kind: Literal["set_contrast"]
+    category: Text
+    sets: Annotated[Texts, Field(min_length=2, max_length=2)]
+    """Two of its categories: the first RDM's own, then the second's."""
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.category]
 
 
 class CategoryTests(Part):
@@ -21,8 +58,8 @@ class CategoryTests(Part):
         named = [name for names in (*shown, *pairs.values()) for name in names]
         position = {family: at for at, family in enumerate(plan.families)}
         for key, source in plan.sources.items() if plan.categories else ():
-            names = {*source.places, *(n for n in named if plan.rdms[n].source is source)}
-            listed = dict.fromkeys(name for name in (*source.places, *named) if name in names)
+            own = (name for name in named if plan.rdms[name].source is source)
+            listed = dict.fromkeys([*source.places, *own])
             ordered = sorted(listed, key=lambda name: position[plan.rdms[name].about.family])
             yield TestCategories(**on(plan, key, ordered, plan.categories))
         for key, pair in pairs.items() if plan.categories else ():
@@ -53,3 +90,152 @@ class CategoryTests(Part):
             yield TestCategories, sources, ["category_effects"]
             among = [key for key, pair in pairs.items() if {*pair} <= {*spec.rdms}]
             yield CompareCategories, among, CompareCategories.tables
+
+
+class Effect(Permuted):
+    between: float
+    within: float
+    effect: float
+
+
+class Difference(Spread):
+    difference: float
+    p: float
+    withheld: str | None
+
+
+class TestCategories(Testing):
+    tables: ClassVar = {
+        "category_effects": Table(
+            "Mean dissimilarity between categories minus that within them",
+            ["rdm", "category", "between", "within", "effect", "p", "se"],
+        ),
+        "discriminants": Table(
+            "Leave-one-out discriminants, with permutation p values",
+            ["rdm", "category", "first", "second", "t", "p"],
+        ),
+        "projections": Table(gathered=False),
+    }
+
+    def run(self, job: Running) -> None:
+        asked = self.question(job, statistic="category_effect")
+        tables: dict[str, list[Row]] = {table: [] for table in self.tables}
+        for name in tqdm(self.rdms, desc="Testing categories", unit="RDM", delay=15):
+            stack = job.stack(name)
+            for column in self.categories:
+                named = categories_of(job.conditions, column, stack.conditions)
+                key, levels = {"rdm": name, "category": column}, len(set(named.values()))
+                blank = dict.fromkeys(Effect.__annotations__) | {"conditions": len(named)}
+                effect = _effect(stack, named, asked) if levels > 1 and len(named) > 2 else blank
+                tables["category_effects"].append({**key, **effect})
+                if levels == 2:
+                    test, projections = _discriminant(stack, named, asked)
+                    tables["discriminants"].append(key | test)
+                    for (condition, level), x in zip(named.items(), projections, strict=True):
+                        tables["projections"].append(
+                            key | {"id": condition, "level": level, "projection": x}
+                        )
+        for table, rows in tables.items():
+            job.write_rows(table, rows)
+
+
+def _effect(stack: Stack, named: Mapping[str, str], asked: Question) -> Effect:
+    (found,) = evaluate(stack, {"": Model.of_categories(named)}, asked).values()
+    ids = list(named)
+    between, within = category_means(stack.rdm().select(ids).matrix, asked.categories(named, ids))
+    return Effect(between=between, within=within, effect=found.score[0], **permuted(found))
+
+
+def _discriminant(stack: Stack, named: Mapping[str, str], asked: Question) -> tuple[Row, Floats]:
+    ids, (first, second) = list(named), dict.fromkeys(named.values())
+    sides, verdict = asked.categories(named, ids), judge(stack, Model.of_categories(named), asked)
+    result = discriminant(stack.rdm().select(ids).matrix, sides, asked.permutations, asked.seed)
+    test: Row = {"first": first, "second": second, "t": result.t, "p": verdict.allow(result.p)}
+    for label, which in enumerate(("first", "second")):
+        places, groups = (of[sides.labels == label] for of in (result.projections, sides.groups))
+        means = [places[groups == group].mean() for group in np.unique(groups)]
+        test[f"mean_{which}"] = places.mean()
+        test[f"se_{which}"] = np.std(means, ddof=1) / np.sqrt(len(means)) if means[1:] else None
+    test |= {"relabellings": result.relabellings, "exact": result.exact}
+    return test | {"permuted": sides.permuted, "withheld": verdict.withheld}, result.projections
+
+
+class OnPair(Testing):
+    """Tests a − b under each scaling, on the conditions that both have."""
+
+    def members(self, conditions: Conditions, column: str, ids: Sequence[str]) -> dict[str, str]:
+        return categories_of(conditions, column, ids)
+
+    def rows(self, matrix: Floats, sides: Categories, verdict: Verdict) -> Iterator[Row]:
+        raise NotImplementedError
+
+    def run(self, job: Running) -> None:
+        (a, b), stacks, asked = self.rdms, list(map(job.stack, self.rdms)), self.question(job)
+        with about(f"'{a}' against '{b}'"):
+            first, second = in_common(*(stack.rdm() for stack in stacks))
+        rows: list[Row] = []
+        for column in self.categories:
+            named = self.members(job.conditions, column, first.ids)
+            if len(set(named.values())) < 2:
+                continue
+            ids = list(named)
+            verdict = strictest(judge(stack, Model.of_categories(named), asked) for stack in stacks)
+            for scaling in SCALINGS:
+                difference = scaled_difference(first.matrix, second.matrix, scaling)
+                matrix, sides = reordered(difference, first.ids, ids), asked.categories(named, ids)
+                key = {"a": a, "b": b, "category": column, "scaling": scaling}
+                rows += (key | row for row in self.rows(matrix, sides, verdict))
+        job.write_rows(next(iter(self.tables)), rows)
+
+
+class CompareCategories(OnPair):
+    tables: ClassVar = {
+        "category_differences": Table(
+            "The category effect of a minus that of b, with two-sided p values",
+            ["a", "b", "category", "scaling", "difference", "p"],
+        )
+    }
+
+    def rows(self, matrix: Floats, sides: Categories, verdict: Verdict) -> Iterator[Row]:
+        draws = bootstrap_category_effect(matrix, sides, self.inference.bootstraps, self.seed)
+        yield {**_difference(draws, 2 * min(draws.p, 1 - draws.p), verdict)}
+
+
+class ContrastSets(OnPair):
+    tables: ClassVar = {
+        "set_contrasts": Table(
+            "Dissimilarities within two sets of conditions, one RDM against the other"
+        )
+    }
+    sets: list[str]
+
+    def members(self, conditions: Conditions, column: str, ids: Sequence[str]) -> dict[str, str]:
+        return set_members(conditions, column, self.sets, ids)
+
+    def rows(self, matrix: Floats, sides: Categories, verdict: Verdict) -> Iterator[Row]:
+        results = set_contrast(matrix, sides, self.inference.bootstraps, self.seed)
+        formulas = ("a - b", "b - a", "sum of the two")
+        for name, formula, draws in zip((*self.sets, "both"), formulas, results, strict=True):
+            row = {"set": name, "contrast": formula, **_difference(draws, draws.p, verdict)}
+            yield row | {"p_percentile": verdict.allow(draws.p_percentile)}
+
+
+def _difference(draws: Bootstrap, p: float, verdict: Verdict) -> Difference:
+    return Difference(
+        difference=draws.estimate, p=verdict.allow(p), **spread(draws), withheld=verdict.withheld
+    )
+
+
+def set_members(
+    conditions: Conditions, column: str, sets: Sequence[str], ids: Sequence[str]
+) -> dict[str, str]:
+    """The set of each id that is in one, those of the first set first."""
+    values = dict(zip(ids, conditions.values(column, ids), strict=True))
+    for level in sets:
+        if (count := list(values.values()).count(level)) < 2:
+            hint = "" if count else suggestion(level, conditions.levels(column))
+            raise InputError(
+                f"{conditions.path}: '{level}' in column '{column}' has {count} conditions in "
+                f"both RDMs, and a set needs 2. {hint}"
+            )
+    return {name: level for level in sets for name in ids if values[name] == level}

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from rsaflow.analyses.categories.settings import CategoryFigure, SetContrast
-from rsaflow.analyses.categories.tables import set_members
+from rsaflow.analyses.categories.analysis import CategoryFigure, SetContrast, set_members
 from rsaflow.analyses.layouts import arrangement_rows
 from rsaflow.errors import InputError
 from rsaflow.io.results import Row

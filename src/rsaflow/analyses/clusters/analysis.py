@@ -5,16 +5,18 @@ The steps import the solver and the image models as they run, since those are sl
 
 from collections.abc import Iterator
 from itertools import product
-from typing import ClassVar
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
+from pydantic import Field
 
-from rsaflow.analyses.clusters.settings import ClusterFigure, Keys
 from rsaflow.analyses.testing import Testing, on
 from rsaflow.errors import about
 from rsaflow.io.files import save_arrays
 from rsaflow.sources.images.source import ImageModels, OnImages
+from rsaflow.study.base import Distinct, OneOrMore, Section, StudyKeys, Texts
 from rsaflow.study.figures import FigureSpec
+from rsaflow.study.schema import Resamples
 from rsaflow.workflow.part import Part, Pieces
 from rsaflow.workflow.resources import Size
 from rsaflow.workflow.runtime import Running
@@ -27,6 +29,32 @@ SHOWN = {
     "cluster_scores": ["cluster_scores", "cluster_sets"],
     "cluster_comparison": ["cluster_links", "clusters"],
 }
+
+
+class Clustering(Section):
+    rdms: Texts = Field(default_factory=list)
+    """The RDMs to cluster by D-MST."""
+    depths: Annotated[list[Annotated[int, Field(ge=2, le=20)]], OneOrMore, Distinct] = Field(
+        default=[2, 3, 4, 5, 6, 7, 8, 9], min_length=1
+    )
+    """The values of d_max."""
+    runs: int = Field(default=50, ge=2, le=1000)
+    """Runs of the solver for each setting."""
+    coarseness: float = Field(default=1, ge=0.1, le=20)
+    """A factor on the steps of λ."""
+    surrogates: int = Field(default=39, ge=19, le=999)
+    """Structureless data sets of each shape."""
+    draws: Resamples = 1_000_000
+    """Random sets for each category's test."""
+
+
+class Keys(StudyKeys):
+    clustering: Clustering = Clustering()
+
+
+class ClusterFigure(FigureSpec):
+    kind: Literal["cluster_sweep", "cluster_forest", "cluster_scores", "cluster_comparison"]
+    rdms: Annotated[Texts, Field(min_length=1, max_length=1)]
 
 
 class Clusters(Part):

@@ -25,32 +25,22 @@ Hypotheses = dict[str, dict[str, Bools]]
 
 def find_clusters(job: Running, step: Testing, draws: int) -> None:
     (name,), seed = step.rdms, step.seed
-    stack = job.stack(name)
-    rdm, found = (
-        stack.rdm(),
-        stability(
-            [Sweep(**np.load(file)) for file in job.input.sweeps],
-            [Surrogates(**np.load(file)) for file in job.input.surrogates],
-        ),
-    )
+    rdm = (stack := job.stack(name)).rdm()
+    sweeps = [Sweep(**np.load(file)) for file in job.input.sweeps]
+    found = stability(sweeps, [Surrogates(**np.load(file)) for file in job.input.surrogates])
     if not found.chosen.stable:
         print(f"Note: '{name}' has no stable clusters. Its results are the nearest miss.")
     forest = consensus(rdm, found.parents)
     tested = hypotheses(rdm.ids, job.conditions, step.categories, np.load(job.input.images), seed)
     scores, sets = score_rows(stack, forest, tested, step.question(job, permutations=draws))
-    of_forest = {
-        "cluster_links": link_rows(rdm, forest),
-        "clusters": partition_rows(rdm, forest, seed),
-        "cluster_scores": scores,
-    }
+    stable = {"stable": found.chosen.stable}
     tables = {
         "cluster_settings": [vars(setting) for setting in found.settings],
         "cluster_regions": [r.row() | {"chosen": r is found.chosen} for r in found.regions],
         "cluster_sets": sets,
-        **{
-            t: [row | {"stable": found.chosen.stable} for row in rows]
-            for t, rows in of_forest.items()
-        },
+        "cluster_links": [row | stable for row in link_rows(rdm, forest)],
+        "clusters": [row | stable for row in partition_rows(rdm, forest, seed)],
+        "cluster_scores": [row | stable for row in scores],
     }
     for table, rows in tables.items():
         job.write_rows(table, ({"rdm": name, **row} for row in rows))
@@ -146,9 +136,8 @@ def score_rows(
     for (kind, name, members), result in zip(listed, results, strict=True):
         key = {"hypothesis": kind, "set": name}
         values = {column: value for column, value in vars(result).items() if column != "name"}
-        verdict = judge(
-            stack, Model.of_categories(dict(zip(ids, map(str, members), strict=True))), asked
-        )
+        model = Model.of_categories(dict(zip(ids, map(str, members), strict=True)))
+        verdict = judge(stack, model, asked)
         values |= {column: verdict.allow(values[column]) for column in ("p", "p_holm")}
         scores.append(key | values | {"cluster": result.cluster + 1, "withheld": verdict.withheld})
         memberships += [key | {"id": ids[index]} for index in np.flatnonzero(members).tolist()]

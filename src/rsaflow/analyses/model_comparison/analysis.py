@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
-from typing import Any, ClassVar, TypedDict
+from typing import Annotated, Any, ClassVar, Literal, Self, TypedDict
 
 import numpy as np
+from pydantic import Field, model_validator
 
-from rsaflow.analyses.model_comparison.settings import Keys, ModelComparison
 from rsaflow.analyses.testing import Testing, on
 from rsaflow.arrays import Floats
 from rsaflow.engine.evaluation import Findings, adjust, evaluate
@@ -14,7 +14,8 @@ from rsaflow.engine.judge import strictest
 from rsaflow.engine.question import Question
 from rsaflow.errors import InputError, about
 from rsaflow.inference.generalisation import Estimate
-from rsaflow.study.comparators import Generalisation
+from rsaflow.study.base import Key, StudyKeys, Text, Texts
+from rsaflow.study.comparators import Generalisation, Scoring
 from rsaflow.workflow.part import Part
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.step import Figure, Step, Table
@@ -26,6 +27,44 @@ TABLES = {
     "model_subject_scores": "",
     "model_weights": "The weights of weighted models, fitted to all the data",
 }
+
+
+class ModelComparison(Scoring):
+    rdm: Text
+    """The RDM to explain. A group's stands for those of its subjects."""
+    models: Texts = Field(default_factory=list, max_length=100)
+    """Names of RDMs, or columns of the conditions table."""
+    weighted: dict[Text, Annotated[Texts, Field(min_length=2, max_length=100)]] = Field(
+        default_factory=dict, max_length=20
+    )
+    """Further models, each a cross-validated non-negative sum of those listed."""
+    generalise: Generalisation | None = None
+    """What the tests generalise to; by default both, or conditions if there is one subject."""
+    correction: Literal["fwe", "fdr"] = "fwe"
+    """Control the family-wise error rate (Holm) or the false discovery rate."""
+    bootstraps: int = Field(default=2000, ge=100, le=20_000)
+    """Draws of the conditions."""
+
+    @property
+    def scored(self) -> list[str]:
+        """The RDMs and columns that are scored, alone or in a sum."""
+        parts = (name for summed in self.weighted.values() for name in summed)
+        return list(dict.fromkeys([*self.models, *parts]))
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if not self.scored:
+            raise ValueError("there is no model. Add `models` or `weighted`.")
+        if both := set(self.weighted) & {*self.scored, *self.given}:
+            raise ValueError(f"the weighted model '{min(both)}' needs a name of its own.")
+        if self.rdm in (*self.scored, *self.given):
+            raise ValueError(f"'{self.rdm}' is the RDM to explain, and cannot explain itself.")
+        return self
+
+
+class Keys(StudyKeys):
+    model_comparisons: dict[Key, ModelComparison] = Field(default_factory=dict)
+    """Group inference on which models explain an RDM, with its noise ceiling."""
 
 
 class ModelComparisons(Part):
@@ -54,12 +93,9 @@ class ModelComparisons(Part):
         figures = {}
         for name, spec in self.keys.model_comparisons.items():
             labels = {key: key for key in spec.weighted} | {spec.rdm: self.plan.label(spec.rdm)}
-            figures[f"model_comparison_{name}"] = self.page(
-                "model_comparison",
-                spec,
-                [(CompareModels, [name], TABLES)],
-                labels=self._labels(name) | labels,
-            )
+            labels, shown = self._labels(name) | labels, [(CompareModels, [name], TABLES)]
+            figure = self.page("model_comparison", spec, shown, labels=labels)
+            figures[f"model_comparison_{name}"] = figure
         return figures
 
     def facts(self) -> Mapping[str, Any]:
@@ -113,21 +149,14 @@ class CompareModels(Testing):
         spec = self.spec
         with about(f"model comparison '{self.key}'"):
             stack, models = job.stack(spec.rdm), self.models(job, spec.scored)
-            asked = self.question(
-                job,
-                spec,
-                over=self.generalise,
-                correction=spec.correction,
-                family=["models"],
-                weighted={
-                    key: {part: models[part] for part in parts}
-                    for key, parts in spec.weighted.items()
-                },
-                bootstraps=spec.bootstraps,
-            )
+            sums = {key: {m: models[m] for m in parts} for key, parts in spec.weighted.items()}
+            how = spec.model_dump(include={"correction", "bootstraps"})
+            how |= {"over": self.generalise, "family": ["models"], "weighted": sums}
+            asked = self.question(job, spec, **how)
             findings = evaluate(stack, {key: models[key] for key in spec.models}, asked)
         (result,) = next(iter(findings.values())).comparisons
         subjects = [who.name(stack.places[0]) for who in stack.subjects]
+        subjects = subjects if subjects[1:] else [spec.rdm]
         target = "subjects and conditions" if self.generalise == "both" else self.generalise
         scoring = {"comparator": spec.comparator}
         tests = {**scoring, "generalises_to": target, "correction": spec.correction}
@@ -139,12 +168,7 @@ class CompareModels(Testing):
             "model_differences": [{**row, **tests} for row in differences(findings, asked)],
             "noise_ceiling": [{**ceiling, **scoring, "generalises_to": target, **sizes}],
             "model_subject_scores": [
-                {
-                    "model": key,
-                    "member": member if subjects[1:] else spec.rdm,
-                    "score": score,
-                    **scoring,
-                }
+                {"model": key, "member": member, "score": score, **scoring}
                 for key in findings
                 for member, score in zip(subjects, result.subject_scores(key), strict=True)
             ],
@@ -154,10 +178,9 @@ class CompareModels(Testing):
                 for part, weight in zip(parts, result.shares[key], strict=True)
             ],
         }
+        lead = {"comparison": self.key, "rdm": spec.rdm}
         for table, rows in tables.items():
-            job.write_rows(
-                table, ({"comparison": self.key, "rdm": spec.rdm, **row} for row in rows)
-            )
+            job.write_rows(table, ({**lead, **row} for row in rows))
 
 
 def scores(findings: Findings, asked: Question) -> Iterator[Score]:
@@ -183,19 +206,12 @@ def scores(findings: Findings, asked: Question) -> Iterator[Score]:
 
 
 def differences(findings: Findings, asked: Question) -> Iterator[Difference]:
-    tests = [
-        (
-            a,
-            b,
-            findings[a].comparisons[0].difference(a, b),
-            strictest([*findings[a].verdicts, *findings[b].verdicts]),
-        )
-        for a, b in combinations(findings, 2)
-    ]
-    p = [verdict.allow(estimate.p_two_sided) for _, _, estimate, verdict in tests]
-    for (a, b, estimate, verdict), raw, corrected in zip(
-        tests, p, _corrected(p, asked), strict=True
-    ):
+    pairs = list(combinations(findings, 2))
+    estimates = [findings[a].comparisons[0].difference(a, b) for a, b in pairs]
+    verdicts = [strictest([*findings[a].verdicts, *findings[b].verdicts]) for a, b in pairs]
+    p = [v.allow(estimate.p_two_sided) for v, estimate in zip(verdicts, estimates, strict=True)]
+    tests = zip(pairs, estimates, verdicts, p, _corrected(p, asked), strict=True)
+    for (a, b), estimate, verdict, raw, corrected in tests:
         yield Difference(
             a=a,
             b=b,

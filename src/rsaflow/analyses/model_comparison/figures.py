@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rsaflow.analyses.model_comparison.settings import ModelComparison
+from rsaflow.analyses.model_comparison.analysis import ModelComparison
 from rsaflow.study.comparators import COMPARATOR_LABELS, UNCENTRED
 from rsaflow.viz import style
 from rsaflow.viz.page import Box, Drawing, Material

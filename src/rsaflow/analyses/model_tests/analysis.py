@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import product
-from typing import ClassVar, TypedDict
+from typing import Annotated, ClassVar, Literal, TypedDict
 
 import numpy as np
+from pydantic import Field
 
-from rsaflow.analyses.model_tests.settings import Keys, Models
 from rsaflow.analyses.testing import Testing, categories_of, on
 from rsaflow.engine.evaluation import evaluate
 from rsaflow.engine.judge import judge, strictest
@@ -19,13 +19,32 @@ from rsaflow.inference.scalings import on_one_scale
 from rsaflow.io.conditions import Conditions
 from rsaflow.rdm import in_common, reordered, shared_ids
 from rsaflow.stacks.stack import Stack
-from rsaflow.study.figures import FigureSpec
+from rsaflow.study.base import Section, StudyKeys, Texts
+from rsaflow.study.figures import ByCategory, FigureSpec
 from rsaflow.workflow.part import Part
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.step import Figure, Step, Table
 
 
-class ModelTests(Part):
+class ModelTests(Section):
+    against: Texts | None = None
+    """The RDMs that the models should explain; by default, every other group RDM."""
+    also: Texts = Field(default_factory=list)
+    """Other RDMs to test as models."""
+
+
+class Keys(StudyKeys):
+    model_tests: ModelTests = ModelTests()
+
+
+class Models(ByCategory):
+    """Every model against these RDMs."""
+
+    kind: Literal["models"]
+    rdms: Annotated[Texts, Field(min_length=1, max_length=3)]
+
+
+class ModelTesting(Part):
     keys: Keys
     figure_kinds = (Models,)
 
@@ -122,22 +141,17 @@ class TestModels(Testing):
             )
             for key, found in evaluate(brain, models, asked).items()
         ]
-        rows = []
+        rows, scaling, untested = [], self.inference.scaling, dict.fromkeys(Effects.__annotations__)
         for column in self.categories:
             effects = [
-                _effects(m, brain, job.conditions, column, self.inference.scaling, asked)
-                for m in models.values()
+                _effects(m, brain, job.conditions, column, scaling, asked) for m in models.values()
             ]
             corrected = zip(
                 holm([effect.get("effect_p", np.nan) for effect in effects]),
                 holm([effect.get("shortfall_p", np.nan) for effect in effects]),
                 strict=True,
             )
-            blank = {
-                "category": column,
-                "scaling": self.inference.scaling,
-                **dict.fromkeys(Effects.__annotations__),
-            }
+            blank = {"category": column, "scaling": scaling, **untested}
             rows += [
                 {**row, **blank, **effect, **Effects(effect_p_holm=first, shortfall_p_holm=second)}
                 for row, effect, (first, second) in zip(related, effects, corrected, strict=True)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from rsaflow.analyses.model_tests.settings import Models
+from rsaflow.analyses.model_tests.analysis import Models
 from rsaflow.viz import style
 from rsaflow.viz.axes import padded
 from rsaflow.viz.page import BELOW, MARGIN, Box, Drawing, Material, Page

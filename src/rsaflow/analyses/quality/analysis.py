@@ -35,11 +35,8 @@ class Quality(Part):
     def figures(self) -> Mapping[str, Figure]:
         labels = {name: self.plan.label(name) for s in self.measured.values() for name in s.places}
         shown = [(AssessRdms, list(self.measured), ["reliability"])]
-        return (
-            {"quality_rdms": self.page("reliability", None, shown, labels=labels, quality=True)}
-            if labels
-            else {}
-        )
+        figure = self.page("reliability", None, shown, labels=labels, quality=True)
+        return {"quality_rdms": figure} if labels else {}
 
 
 class Reliability(TypedDict):

@@ -11,6 +11,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.patches import Rectangle
 
 from rsaflow.analyses.layouts import arrangement_rows
+from rsaflow.analyses.relatedness.analysis import PairZooms, Quartets, Scatter
 from rsaflow.analyses.relatedness.condition_figures import (  # noqa: F401
     arrangements,
     arrangements_table,
@@ -18,7 +19,6 @@ from rsaflow.analyses.relatedness.condition_figures import (  # noqa: F401
     condition_lines_table,
     single_conditions,
 )
-from rsaflow.analyses.relatedness.settings import PairZooms, Quartets, Scatter
 from rsaflow.engine.causes import ACROSS_HALVES
 from rsaflow.io.results import Row
 from rsaflow.viz import style

@@ -7,9 +7,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from rsaflow.analyses.searchlight.joining import JoinMaps
-from rsaflow.analyses.searchlight.scanning import ScanSession
-from rsaflow.analyses.searchlight.settings import Keys, Panel, SearchlightPage
+from rsaflow.analyses.searchlight.mapping import JoinMaps, Keys, Panel, ScanSession, SearchlightPage
 from rsaflow.analyses.searchlight.spheres import sphere_steps
 from rsaflow.analyses.testing import on
 from rsaflow.errors import InputError, Problems, about
@@ -52,14 +50,11 @@ class Searchlights(Part):
     def steps(self) -> Iterator[Step]:
         for name, spec in self.keys.searchlights.items():
             tested = on(self.plan, name, self._labels(name))
+            read = {"rdms": tested["rdms"], "columns": tested["columns"]}
             for member in self.fmri.sessions:
                 mask = spec.mask and self.fmri.mask(spec.mask, member)
                 fields = self.fmri.on_runs(member, (), *([mask.file] if mask else []))
-                fields |= {
-                    "rdms": tested["rdms"],
-                    "columns": tested["columns"],
-                    "key": f"{name}/{member.label}",
-                }
+                fields |= {"key": f"{name}/{member.label}", **read}
                 yield ScanSession(**fields, name=name, spec=spec, mask=mask)
             yield JoinMaps(**tested, spec=spec, joint=self.joint(name))
 

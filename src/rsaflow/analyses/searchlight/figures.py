@@ -13,7 +13,7 @@ from matplotlib.colors import Normalize
 from matplotlib.ticker import MaxNLocator
 from nibabel.affines import apply_affine, voxel_sizes
 
-from rsaflow.analyses.searchlight.settings import Panel, SearchlightPage
+from rsaflow.analyses.searchlight.mapping import Panel, SearchlightPage
 from rsaflow.arrays import Bools, Floats
 from rsaflow.io.nifti import read_grid, read_maps
 from rsaflow.study.comparators import COMPARATOR_LABELS, UNCENTRED

@@ -1,8 +1,7 @@
 """Runs → each session's map of each model's score → the group's maps and their test."""
 
 from rsaflow.analyses.searchlight.analysis import Searchlights
-from rsaflow.analyses.searchlight.joining import JoinMaps
-from rsaflow.analyses.searchlight.scanning import ScanSession
+from rsaflow.analyses.searchlight.mapping import JoinMaps, ScanSession
 
 lights = plan.part(Searchlights)
 SESSIONS = [member.label for member in lights.fmri.sessions]

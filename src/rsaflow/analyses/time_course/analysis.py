@@ -1,13 +1,14 @@
 """The study's `time_courses`: each model in each window, tested with correction over windows."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar, TypedDict
+from typing import Any, ClassVar, Self, TypedDict
 
 import numpy as np
+from pydantic import Field, model_validator
 
 from rsaflow.analyses.testing import Testing, on
-from rsaflow.analyses.time_course.settings import Keys, TimeCourse, TimeCoursePage
 from rsaflow.engine.evaluation import Finding, evaluate
 from rsaflow.engine.question import Model, Question
 from rsaflow.errors import InputError, about, suggestion
@@ -17,16 +18,67 @@ from rsaflow.io.results import read_rows
 from rsaflow.rdm import reordered, square
 from rsaflow.stacks.stack import Stack
 from rsaflow.stacks.storage import read_stack
+from rsaflow.study.base import Key, Milliseconds, StudyKeys, Text, Texts
+from rsaflow.study.comparators import Scoring
 from rsaflow.study.distance import DISTANCE_LABELS
 from rsaflow.workflow.part import Part
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.source import OverTime, Source, Timed
-from rsaflow.workflow.step import Figure, Step, Table
+from rsaflow.workflow.step import Figure, Settings, Step, Table
 
+MOST_WINDOWS = 1000
 FEWEST_CONDITIONS = 4
 GENERALISES = "nothing beyond these units and conditions"
 # Of the scores of all relabellings, and of the RDMs of all windows: 0.4 GB each.
 MOST_VALUES = 50_000_000
+
+
+class TimeCourse(Scoring):
+    models: Texts = Field(min_length=1, max_length=20)
+    """Names of RDMs, or columns of the conditions table."""
+    source: Text | None = None
+    """A source whose recordings have times; by default, the only one."""
+    span_ms: tuple[Milliseconds, Milliseconds] = (-100, 400)
+    """From the first window's start to the last one's latest end; after stimulus onset."""
+    width_ms: float = Field(default=50, ge=1)
+    """The length of each window."""
+    step_ms: float = Field(default=10, ge=0.1)
+    """From one window to the next."""
+    equal_trials: bool = True
+    """Give each unit equally many trials of every condition, which the test relies on."""
+    keep_twin_pairs: bool = False
+    """For models that are RDMs, score the pairs of twins too, and permute single conditions."""
+
+    @property
+    def count(self) -> int:
+        room = self.span_ms[1] - self.span_ms[0] - self.width_ms
+        return math.floor(room / self.step_ms + 1e-9) + 1
+
+    @property
+    def windows_ms(self) -> list[list[float]]:
+        starts = (self.span_ms[0] + self.step_ms * index for index in range(self.count))
+        return [[round(start, 6), round(start + self.width_ms, 6)] for start in starts]
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if not 2 <= self.count <= MOST_WINDOWS:
+            raise ValueError(
+                f"this gives {max(self.count, 0):,} windows, and a time course has 2 to "
+                f"{MOST_WINDOWS:,}. `span_ms`, `width_ms` and `step_ms` are in milliseconds."
+            )
+        return self
+
+
+class Keys(StudyKeys):
+    time_courses: dict[Key, TimeCourse] = Field(default_factory=dict)
+    """How well models explain a source's RDM in sliding windows."""
+
+
+class TimeCoursePage(Settings):
+    spec: TimeCourse
+    title: str
+    distance: str
+    rdms: str  # their file
 
 
 class TimeCourses(Part):
@@ -140,17 +192,12 @@ class TestTimeCourse(Testing):
                 peaks.append({**lead, **peak_row(found, rows), **last})
         job.write_rows("time_courses", windows)
         job.write_rows("time_course_peaks", peaks)
-        job.write_rows(
-            "time_course_notes", (row | {"member": self.key} for row in read_rows(job.input.notes))
-        )
+        notes = (row | {"member": self.key} for row in read_rows(job.input.notes))
+        job.write_rows("time_course_notes", notes)
         rdms = reordered(square(stack.mean()), stack.ids, stack.conditions)
         rdms[np.isnan(stack.mean()).all(axis=1)] = np.nan
-        arrays = {
-            "rdms": rdms,
-            "ids": stack.conditions,
-            "windows_ms": np.array(spec.windows_ms, float),
-        }
-        save_arrays(job.output.rdms, arrays | {"simulated": job.orders.simulated})
+        axes = {"ids": stack.conditions, "windows_ms": np.array(spec.windows_ms, float)}
+        save_arrays(job.output.rdms, {"rdms": rdms, **axes, "simulated": job.orders.simulated})
 
 
 def over_time(stack: Stack, name: str, model: Model, asked: Question) -> Finding:
@@ -160,9 +207,8 @@ def over_time(stack: Stack, name: str, model: Model, asked: Question) -> Finding
             f"model '{name}' shares {len(shared)} conditions with the recordings, and a test needs "
             f"{FEWEST_CONDITIONS}. Check that they use the same ids."
         )
-    found = evaluate(stack, {name: model}, replace(asked, correction="maximum", family=["places"]))[
-        name
-    ]
+    asked = replace(asked, correction="maximum", family=["places"])
+    found = evaluate(stack, {name: model}, asked)[name]
     grouped = found.permuted == "twin groups" and not model.categories
     if np.isnan(found.score).all():
         raise InputError(

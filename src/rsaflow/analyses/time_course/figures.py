@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from rsaflow.analyses.time_course.settings import TimeCoursePage
+from rsaflow.analyses.time_course.analysis import TimeCoursePage
 from rsaflow.viz import style
 from rsaflow.viz.axes import add_colorbar
 from rsaflow.viz.page import LEFT, Box, Drawing, Material, Page

@@ -1,6 +1,7 @@
 """What can be found wrong with the fMRI inputs without reading a run's voxels."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 
 import numpy as np
@@ -10,8 +11,7 @@ from rsaflow.errors import InputError, Problems, about, listing, suggestion
 from rsaflow.io.nifti import read_grid, read_mask, require_same_grid
 from rsaflow.io.paths import Member, entities, identity
 from rsaflow.io.tables import read_table
-from rsaflow.sources.fmri.folds import run_folds
-from rsaflow.sources.fmri.glm_settings import Glm
+from rsaflow.sources.fmri.measuring import run_folds
 from rsaflow.sources.fmri.readers.runs import Run
 from rsaflow.sources.fmri.readers.sidecars import read_sidecars, read_timing
 from rsaflow.sources.fmri.realign import check_run, require_library
@@ -22,8 +22,8 @@ from rsaflow.sources.fmri.rois import (
     select_voxels,
     split_runs,
 )
-from rsaflow.sources.fmri.run import LoadedRun, load_confounds, load_events
-from rsaflow.sources.fmri.session import Session
+from rsaflow.sources.fmri.session import Session, load_session
+from rsaflow.sources.fmri.settings import Glm
 from rsaflow.sources.fmri.source import FmriSource, run_files
 
 
@@ -32,51 +32,36 @@ def problems(fmri: FmriSource) -> list[str]:
     for check in (_listings, _circular_localizers, _too_few_runs, _events, _sessions):
         with found.noted():
             found.extend(check(fmri))
-    return found
+    return [line for text in found for line in text.splitlines()]
 
 
 def checked_session(
-    fmri: FmriSource,
-    runs: Sequence[Run],
-    ids: Sequence[str] | None,
-    model: Glm,
-    found: Problems,
-    reference: Run | None = None,
+    fmri: FmriSource, runs: Sequence[Run], ids: Sequence[str] | None, model: Glm, reference: Run
 ) -> Session | None:
-    """The raw runs, unless one has a problem or is yet to be imported."""
+    """The raw runs, unless one is yet to be imported."""
     if any(map(fmri.plan.is_imported, run_files(runs))):
         return None
-    if realign := fmri.spec.realign:  # the motion files are yet to be made
-        model = model.model_copy(update={"confounds": None, "max_displacement_mm": None})
-    before, loaded = len(found), []
-    for run in runs:
-        if not realign:
-            with found.noted():
-                require_same_grid(run["bold"], (reference or runs[0])["bold"])
-        with found.noted():
-            timing = read_timing(
-                run["bold"], run["sidecars"], model.tr_s, model.slice_time_reference
-            )
-            if realign:
-                with found.noted():
-                    check_run(run["bold"], timing.tr, read_sidecars(run["sidecars"]))
-            with found.noted():
-                events = load_events(run, timing, ids, model)
-            confounds = load_confounds(run, timing, model)
-            if len(found) == before:
-                loaded.append(LoadedRun(run, model, timing, *events, *confounds))
-    return Session(loaded, read_grid(runs[0]["bold"]), ids) if len(found) == before else None
+    if not fmri.spec.realign:
+        grid = reference["bold"]
+        return load_session(runs, ids, model, lambda run: require_same_grid(run["bold"], grid))
+
+    def realignable(run: Run) -> None:
+        timing = read_timing(run["bold"], run["sidecars"], model.tr_s)
+        check_run(run["bold"], timing.tr, read_sidecars(run["sidecars"]))
+
+    unmade = {"confounds": None, "max_displacement_mm": None}  # realignment makes their files
+    return load_session(runs, ids, model.model_copy(update=unmade), realignable)
 
 
 def fold_problems(fmri: FmriSource, purpose: str) -> list[str]:
     """For an analysis that cross-validates over all runs. Other faults are listed by `problems`."""
     found, conditions = Problems(), fmri.plan.conditions
     for member, runs in fmri.raw_sessions.items():
-        if conditions and (
-            session := checked_session(fmri, runs, conditions.ids, fmri.spec, Problems())
-        ):
-            with found.noted(), about(f"{purpose} of {member.label}"):
-                run_folds(session)
+        with suppress(InputError):
+            session = conditions and checked_session(fmri, runs, conditions.ids, fmri.spec, runs[0])
+            if session:
+                with found.noted(), about(f"{purpose} of {member.label}"):
+                    run_folds(session)
     return found
 
 
@@ -140,9 +125,8 @@ def _events(fmri: FmriSource) -> Iterator[str]:
     if not plan.conditions or any(map(plan.is_imported, files)):
         return
     for key, chosen in (("nuisance_events", spec.nuisance), ("ignored_events", spec.ignored)):
-        if both := [
-            name for name in plan.conditions.ids if name in chosen.get(spec.condition_column, ())
-        ]:
+        named = chosen.get(spec.condition_column, ())
+        if both := [name for name in plan.conditions.ids if name in named]:
             yield (
                 f"{plan.file}: fmri: {listing(both)} is a condition, and also a nuisance or "
                 "ignored event. Keep it in one place."
@@ -163,14 +147,15 @@ def _sessions(fmri: FmriSource) -> list[str]:
         return []
     found, check_voxels = Problems(), _voxel_check(fmri)
     for member, runs in tqdm(fmri.raw_sessions.items(), "Checking", unit="session", delay=3):
-        if session := checked_session(fmri, runs, conditions.ids, fmri.spec, found):
-            _designs(fmri, member, session, found)
+        with found.noted():
+            if session := checked_session(fmri, runs, conditions.ids, fmri.spec, runs[0]):
+                _designs(fmri, member, session, found)
         with found.noted():
             check_voxels(member, runs[0]["bold"], found)
         with found.noted():
             held = fmri.localizer(member, raw=True)[1] if fmri.contrasts else []
             model = fmri.spec.localizer_model
-            if held and (localizer := checked_session(fmri, held, None, model, found, runs[0])):
+            if held and (localizer := checked_session(fmri, held, None, model, runs[0])):
                 for contrast in fmri.contrasts.values():
                     localizer.mean_of(contrast)
                 _ = localizer.model
@@ -206,17 +191,14 @@ def _voxel_check(fmri: FmriSource) -> Callable[[Member, str, Problems], None]:
         for file in dict.fromkeys(step.files) if space else ():
             if (other := entities(file).get("space", space)) != space:
                 raise InputError(f"{file}: this is in space {other}, and the runs are in {space}.")
-        where, scores = (
-            (grid.shape, grid.affine.tobytes(), grid.space),
-            np.zeros(np.prod(grid.shape)),
-        )
+        where = grid.shape, grid.affine.tobytes(), grid.space
+        scores = np.zeros(np.prod(grid.shape))
         for key, roi in step.choices.items():
             if (tried := (where, key, roi.mask, *roi.exclude)) not in passed:
                 with found.noted(), about(f"ROI '{key}' of {member.label}"):
                     parts = roi_parts(roi, grid, scores == 0, step.midline_mm, read)
-                    select_voxels(
-                        scores, parts, max(filter(None, roi.places.values()), default=None)
-                    )
+                    largest = max(filter(None, roi.places.values()), default=None)
+                    select_voxels(scores, parts, largest)
                     passed.add(tried)
 
     return check

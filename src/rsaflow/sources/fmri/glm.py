@@ -5,21 +5,63 @@ Each run's nuisance predictors are projected out of its data and of the conditio
 the fit is a sum over runs.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
 from rsaflow.arrays import Array, Floats
 from rsaflow.errors import InputError, listing
-from rsaflow.sources.fmri.cleaning import Cleaner, blocks, sums_of_squares
 from rsaflow.sources.fmri.design import RunDesign
 
+BLOCK_VOXELS = 512  # keeps a block of a run in the processor's cache
 Series = tuple[Array, float]  # a run's (volumes, voxels), and a factor that scales it
 
 COLLINEAR = 1e-9
 SILENT = 1e-6  # a predictor shorter than this has no response
 # Single precision cannot resolve a residual that is a smaller share of the variance.
 SMALLEST_RESIDUAL = 1e-7
+STEPS = 100
+
+
+class Cleaner:
+    """Whitens for a lag-1 autocorrelation, then projects out the predictors and a mean."""
+
+    def __init__(self, nuisance: Floats, autocorrelation: float = 0.0) -> None:
+        self._autocorrelation = autocorrelation
+        columns = self._whitened(np.column_stack([np.ones(len(nuisance)), nuisance]))
+        lengths = np.linalg.norm(columns, axis=0)
+        vectors, sizes, _ = np.linalg.svd(columns[:, lengths > 0] / lengths[lengths > 0], False)
+        self._basis = vectors[:, sizes > 1e-10 * sizes[0]]  # repeated predictors add nothing
+        self.dof = len(nuisance) - self._basis.shape[1]
+
+    def predictors(self, columns: Floats) -> Floats:
+        whitened = self._whitened(columns.copy())
+        return whitened - self._basis @ (self._basis.T @ whitened)
+
+    def series(self, series: Array) -> Iterator[tuple[slice, Floats]]:
+        """A (volumes, voxels) run, cleaned block by block, in single precision."""
+        exact = np.result_type(series.dtype, np.float32)
+        basis = self._basis.astype(exact)
+        for block in blocks(series.shape[1]):
+            # The baseline goes first: it would swamp the signal in single precision.
+            y = self._whitened(np.subtract(series[:, block], series[0, block], dtype=exact))
+            y -= basis @ (basis.T @ y)
+            yield block, y.astype(np.float32, copy=False)
+
+    def _whitened(self, values: Floats) -> Floats:
+        if self._autocorrelation:
+            values[1:] -= self._autocorrelation * values[:-1]
+        return values
+
+
+def blocks(voxels: int) -> Iterator[slice]:
+    return (slice(start, start + BLOCK_VOXELS) for start in range(0, voxels, BLOCK_VOXELS))
+
+
+def sums_of_squares(y: Floats, scale: float) -> Floats:
+    """Each voxel's; NaN for one that is constant or not finite, and so has no signal."""
+    sums = np.einsum("ij,ij->j", y, y)
+    return np.where((sums > 0) & (sums < np.inf), sums * scale**2, np.nan)
 
 
 class SessionModel:
@@ -131,3 +173,60 @@ def _whitener(predictors: Floats, lengths: Floats, ids: Sequence[str]) -> Floats
             "together, and check their onsets."
         )
     return vectors / np.sqrt(sizes) / lengths[:, None]
+
+
+class AutoregressiveFit:
+    """Like `Fit`, with AR(1) noise. `read` gives the runs one by one, and is called three times.
+
+    As in nilearn, each voxel's coefficient comes from its least-squares residuals and is cut to two
+    decimals, so that voxels share whitened designs. Whitening starts anew in each run.
+    """
+
+    def __init__(
+        self, designs: Sequence[RunDesign], ids: Sequence[str], read: Callable[[], Iterator[Series]]
+    ) -> None:
+        steps = np.trunc(STEPS * _autocorrelations(SessionModel(designs, ids), read))
+        self._voxels = len(steps)
+        self._groups = [
+            (np.flatnonzero(steps == step), Fit(SessionModel(designs, ids, float(step) / STEPS)))
+            for step in np.unique(steps)
+        ]
+        self.dof = self._groups[0][1].dof
+        for run, (series, scale) in enumerate(read()):
+            for voxels, fit in self._groups:
+                fit.add(run, series[:, voxels], scale)
+
+    def variances(self) -> Floats:
+        return self._joined(lambda _, fit: fit.variances())
+
+    def t_maps(self, contrasts: Floats | None = None) -> Floats:
+        return self._joined(lambda _, fit: fit.t_maps(contrasts))
+
+    def betas(self) -> Floats:
+        return self._joined(lambda _, fit: fit.betas())
+
+    def residuals(self, run: int, series: Array, scale: float) -> Floats:
+        """Whitened."""
+        return self._joined(lambda voxels, fit: fit.residuals(run, series[:, voxels], scale))
+
+    def _joined(self, part: Callable[[Array, Fit], Floats]) -> Floats:
+        joined = np.empty(0)
+        for voxels, fit in self._groups:
+            values = part(voxels, fit)
+            if not joined.size:
+                joined = np.empty((*values.shape[:-1], self._voxels), values.dtype)
+            joined[..., voxels] = values
+        return joined
+
+
+@np.errstate(invalid="ignore", divide="ignore", over="ignore")
+def _autocorrelations(model: SessionModel, read: Callable[[], Iterator[Series]]) -> Floats:
+    fit = model.fit(read())
+    products, squares, volumes = np.zeros(1), np.zeros(1), 0
+    for run, (series, scale) in enumerate(read()):
+        residuals = fit.residuals(run, series, scale)
+        products = products + np.einsum("ij,ij->j", residuals[1:], residuals[:-1])
+        squares = squares + np.einsum("ij,ij->j", residuals, residuals)
+        volumes += len(residuals)
+    coefficients = (products / (volumes - len(model.cleaners))) / (squares / volumes)
+    return np.clip(np.nan_to_num(coefficients), -0.99, 0.99)

@@ -1,4 +1,4 @@
-"""The general linear model, applied to runs on disk."""
+"""The general linear model, applied to runs on disk: their timing, events and confounds."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,18 +8,101 @@ from functools import cache, cached_property
 import numpy as np
 
 from rsaflow.arrays import Bools, Floats
-from rsaflow.errors import InputError, about, listing, suggestion
+from rsaflow.errors import InputError, Problems, about, listing, suggestion
 from rsaflow.io.nifti import Grid, read_grid, read_stored, require_same_grid
-from rsaflow.io.notes import Note
-from rsaflow.sources.fmri.autoregressive import AutoregressiveFit
-from rsaflow.sources.fmri.design import RunDesign
-from rsaflow.sources.fmri.glm import Fit, Series, SessionModel
-from rsaflow.sources.fmri.glm_settings import Glm
+from rsaflow.io.notes import Note, exclusion, note
+from rsaflow.sources.fmri.design import (
+    RunDesign,
+    cosine_predictors,
+    drift_predictors,
+    event_predictors,
+)
+from rsaflow.sources.fmri.glm import AutoregressiveFit, Fit, Series, SessionModel
+from rsaflow.sources.fmri.readers.confounds import (
+    MOTION_COLUMNS,
+    Confounds,
+    read_confounds,
+    unknown_order,
+)
+from rsaflow.sources.fmri.readers.events import Events, read_events
 from rsaflow.sources.fmri.readers.runs import Run
+from rsaflow.sources.fmri.readers.sidecars import Timing, read_timing
 from rsaflow.sources.fmri.rois import split_runs
-from rsaflow.sources.fmri.run import LoadedRun, load_run
+from rsaflow.sources.fmri.settings import Glm
 
 MOST_KEPT = 2**28  # values of time series: a gigabyte in single precision
+
+
+@dataclass(frozen=True)
+class LoadedRun:
+    files: Run
+    settings: Glm
+    timing: Timing
+    events: Events
+    nuisance_events: Events
+    confounds: Confounds | None
+    censored: Bools
+
+    def predictors(self, events: Events, ids: Sequence[str]) -> Floats:
+        onsets = events.onsets + self.settings.onset_shift_s
+        times, response = self.timing.times, self.settings.response
+        return event_predictors(times, onsets, events.durations, events.names, ids, response)
+
+    def summed_response(self, shift_s: float) -> Floats:
+        """(volumes,): to all conditions' events, were they that much later."""
+        onsets, durations = self.events.onsets + shift_s, self.events.durations
+        return self.predictors(Events(onsets, durations, [""] * len(onsets)), [""])[:, 0]
+
+    def nuisance(self) -> Floats:
+        """Drift, confounds, a predictor for each volume left out, and the nuisance events."""
+        volumes, others = self.timing.volumes, self.nuisance_events
+        return np.hstack(
+            [
+                cosine_predictors(volumes, self.timing.tr, self.settings.high_pass_s)
+                if self.settings.drift == "cosine"
+                else drift_predictors(volumes),
+                self.confounds.values if self.confounds else np.empty((volumes, 0)),
+                np.arange(volumes)[:, None] == np.flatnonzero(self.censored),
+                self.predictors(others, sorted(set(others.names))),
+            ]
+        )
+
+    @property
+    def notes(self) -> list[Note]:
+        name = self.files["run"]
+        notes = [note("run", name, self.timing.remark)] if self.timing.remark else []
+        if self.confounds and self.confounds.names != list(MOTION_COLUMNS):
+            names = " ".join(self.confounds.names) or "none"
+            notes.append(note("run", name, f"confounds: {names}"))
+        unsteady = int(self.confounds.unsteady.sum()) if self.confounds else 0
+        counts = {"not in a steady state": unsteady, "moving": self.censored.sum() - unsteady}
+        for reason, count in counts.items():
+            if count:
+                text = f"{count} of {self.timing.volumes} are {reason}"
+                notes.append(exclusion("volumes", f"run {name}", text))
+        return notes
+
+
+def load_confounds(run: Run, timing: Timing, settings: Glm) -> tuple[Confounds | None, Bools]:
+    """The confounds, and which volumes to leave out."""
+    path, limit = run["motion"], settings.max_displacement_mm
+    if not path:
+        if settings.confounds or limit:
+            raise InputError(
+                f"{run['bold']}: `confounds` and `max_displacement_mm` need a `motion` column "
+                "in the runs table."
+            )
+        return None, np.zeros(timing.volumes, bool)
+    confounds = read_confounds(path, timing.volumes, settings.confounds, settings.motion_format)
+    if limit and not confounds.ordered:
+        raise unknown_order(path)
+    censored = confounds.unsteady | (confounds.displacement > (limit or np.inf))
+    if censored.mean() > 0.5:
+        raise InputError(
+            f"{path}: {censored.sum()} of {timing.volumes} volumes would be left out. Drop the run "
+            "from the runs table, or check `max_displacement_mm` and `motion_format`."
+        )
+    return confounds, censored
 
 
 @dataclass(frozen=True)
@@ -121,11 +204,30 @@ class Session:
         return weights / weights.sum()
 
 
-def load_session(runs: Sequence[Run], ids: Sequence[str] | None, settings: Glm) -> Session:
-    """Read the runs' headers, events and motion. With no `ids`, every event is a condition."""
+def load_session(
+    runs: Sequence[Run],
+    ids: Sequence[str] | None,
+    settings: Glm,
+    check_image: Callable[[Run], None] | None = None,
+) -> Session:
+    """Read all but the voxels. With no `ids`, every event that is not set aside is a condition.
+
+    One error lists the faults of all runs. By default their images must share a grid.
+    """
+    found, loaded, first = Problems(), [], runs[0]["bold"]
+    chosen = settings.condition_column, ids and set(ids), settings.nuisance, settings.ignored
+    clock = settings.tr_s, settings.slice_time_reference
+    check_image = check_image or (lambda run: require_same_grid(run["bold"], first))
     for run in runs:
-        require_same_grid(run["bold"], runs[0]["bold"])
-    known = None if ids is None else set(ids)
-    return Session(
-        [load_run(run, known, settings) for run in runs], read_grid(runs[0]["bold"]), ids
-    )
+        with found.noted():
+            check_image(run)
+        with found.noted():
+            timing = read_timing(run["bold"], run["sidecars"], *clock)
+            with found.noted():
+                events = read_events(run["events"], timing.volumes * timing.tr, *chosen)
+            confounds = load_confounds(run, timing, settings)
+            if not found:
+                loaded.append(LoadedRun(run, settings, timing, *events, *confounds))
+    if found:
+        raise InputError("\n".join(found))
+    return Session(loaded, read_grid(first), ids)

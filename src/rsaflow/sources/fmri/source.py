@@ -133,19 +133,16 @@ class FmriSource(Part):
 
     def steps(self) -> Iterator[Step]:
         yield from self._realignments()
-        for owner, runs in dict(
-            map(self.localizer, self.sessions if self.contrasts else ())
-        ).items():
-            fields: dict[str, Any] = self.on_runs(owner, runs) | {
-                "model": self.spec.localizer_model
-            }
+        localizers = dict(map(self.localizer, self.sessions if self.contrasts else ()))
+        for owner, runs in localizers.items():
+            fields = self.on_runs(owner, runs)
+            fields["model"] = self.spec.localizer_model
             yield mapping.FitLocalizer(**fields, contrasts=self.contrasts)
         for member, runs in self.sessions.items():
             yield mapping.MapSession(**self.on_runs(member), parts=self.parts)
             if self.spec.rois:
-                yield mapping.MapResponsiveness(
-                    **self.on_runs(member, split_runs(runs)["selection"])
-                )
+                selection = split_runs(runs)["selection"]
+                yield mapping.MapResponsiveness(**self.on_runs(member, selection))
                 yield self.selections[member]
 
     @cached_property
@@ -217,24 +214,21 @@ class FmriSource(Part):
 
     def _realignments(self) -> Iterator[Step]:
         for member, main in self.raw_sessions.items() if self.spec.realign else ():
+            onto: dict[str, Any] = {"reference": main[0]["bold"], "tr_s": self.spec.tr_s}
             localizer = self.localizer(member, raw=True)[1] if self.contrasts else []
             for task, runs in (("main", main), ("localizer", localizer)):
                 for key, run in zip(_run_keys(member, task, runs), runs, strict=True):
-                    first, tr_s = main[0]["bold"], self.spec.tr_s
-                    files = [run["bold"], *run["sidecars"], first]
-                    yield mapping.RealignRun(
-                        key=key, raw=run, reference=first, tr_s=tr_s, files=files
-                    )
+                    files = [run["bold"], *run["sidecars"], main[0]["bold"]]
+                    yield mapping.RealignRun(key=key, raw=run, files=files, **onto)
 
     def _quality(self, session: str) -> Figure:
+        labels = self.study.labels
         options = QualityPage(
             session=session,
             mean=self.map_file(session, "desc-mean_bold.nii.gz"),
             matrix=self.map_file(session, "desc-firstrun_design.tsv"),
             voxels=self.voxels_file(session) if self.places else "",
-            rois=[
-                (self.study.labels.get(key, key), list(names)) for key, names in self.places.items()
-            ],
+            rois=[(labels.get(key, key), list(names)) for key, names in self.places.items()],
         )
         files = list(filter(None, [options.mean, options.matrix, options.voxels]))
         shown = [(mapping.MapSession, [session], mapping.QUALITY_TABLES)]

@@ -106,10 +106,8 @@ class ImageModels(Part):
     def on_images(self, name: str) -> dict[str, Any]:
         """The fields of a step that runs this model."""
         model = MODELS[name]
-        given = self.keys.images.model_dump() | {
-            "seed": self.study.seed,
-            "prototype_images": self.prototypes,
-        }
+        given = self.keys.images.model_dump()
+        given |= {"seed": self.study.seed, "prototype_images": self.prototypes}
         return {
             "used": {key: given[key] for key in model.settings},
             "files": self.prototypes if "prototype_images" in model.settings else [],
@@ -132,10 +130,6 @@ class ImageModels(Part):
             yield f"{conditions.path}: `models` needs an `image` column that names the pictures."
 
     def facts(self) -> Mapping[str, Any]:
-        left_out = [
-            m.title for n, m in MODELS.items() if self.keys.models == "all" and n not in self.names
-        ]
-        return {
-            "models": {name: self.plan.label(name) for name in self.names},
-            "left_out": left_out,
-        }
+        asked = MODELS if self.keys.models == "all" else self.names
+        left_out = [MODELS[name].title for name in asked if name not in self.names]
+        return {"models": {n: self.plan.label(n) for n in self.names}, "left_out": left_out}

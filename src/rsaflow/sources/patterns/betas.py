@@ -19,7 +19,7 @@ from rsaflow.io.tables import Table, read_table
 from rsaflow.io.variables import holds_arrays
 from rsaflow.sources.patterns.settings import Patterns
 from rsaflow.sources.supplied.labels import Known, Labels, labels_of_table, stated_labels
-from rsaflow.sources.supplied.settings import split_part
+from rsaflow.sources.supplied.source import split_part
 
 NIFTI = (".nii", ".nii.gz")
 # Patterns times voxels of the mask: 1.6 GB.

@@ -19,7 +19,7 @@ from rsaflow.sources.supplied.labels import (
     run_column,
     stated_labels,
 )
-from rsaflow.sources.supplied.settings import split_part
+from rsaflow.sources.supplied.source import split_part
 
 # Numbers under these names would pass for a channel's responses.
 MEMBER_NAMES = ("subject", "subjects", "subj", "sub", "participant", "session")

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from rsaflow.sources.supplied.settings import ReadySource
+from rsaflow.sources.supplied.source import ReadySource
 from rsaflow.study.base import Key, StudyKeys, Text
 from rsaflow.study.distance import Distance
 from rsaflow.study.mask import Mask

@@ -1,28 +1,34 @@
 """Supplied patterns: a stack for each source."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from rsaflow.discover.found import Choices, Found
-from rsaflow.errors import InputError, about
+from rsaflow.distances import Observations
+from rsaflow.errors import InputError, about, listing
+from rsaflow.io.notes import Note, absent_conditions, exclusion, note
 from rsaflow.io.paths import Member
 from rsaflow.sources.patterns.betas import find_betas, holds_images, listed_images
-from rsaflow.sources.patterns.observing import MeasurePatterns, observations_of, stack_of
-from rsaflow.sources.patterns.reading import read_patterns
+from rsaflow.sources.patterns.reading import PatternRows, read_patterns
 from rsaflow.sources.patterns.settings import Keys, Patterns
 from rsaflow.sources.supplied.source import Supplied, quick_to_read
+from rsaflow.stacks.estimation import Measured, estimate
 from rsaflow.stacks.provenance import Recording
-from rsaflow.workflow.source import Place, Source
+from rsaflow.stacks.stack import EVERYONE, Stack
+from rsaflow.workflow.runtime import Running
+from rsaflow.workflow.source import Measure, Place, Source
 
 
 class PatternSources(Supplied[Patterns]):
     keys: Keys
-    example = (
-        "patterns:\n  network: {file: activations.tsv}      # id, then a column for each channel"
-    )
+    example = """patterns:
+  network: {file: activations.tsv}      # id, then a column for each channel"""
 
     @classmethod
     def discover(cls, folders: Sequence[Path], choices: Choices) -> Iterable[Found]:
@@ -57,13 +63,10 @@ class PatternSources(Supplied[Patterns]):
         elif quick_to_read(spec):
             rows = read_patterns(spec, known)
             # The covariance is slow to estimate, so only the variances are tried.
-            quick = spec.model_copy(
-                update={"noise": "diagonal"} if spec.noise == "shrinkage" else {}
-            )
+            quick = {"noise": "diagonal"} if spec.noise == "shrinkage" else {}
+            order = known or list(dict.fromkeys(rows.conditions))
             with about(f"{name}: {spec.file}"):
-                stack_of(
-                    observations_of(rows, known or list(dict.fromkeys(rows.conditions))), quick
-                )
+                stack_of(observations_of(rows, order), spec.model_copy(update=quick))
 
     def _shares(
         self, key: str, images: Mapping[Member, list[str]], member: Member
@@ -78,3 +81,52 @@ def _images(spec: Patterns) -> list[str]:
     with suppress(InputError):  # `problems` reports a faulty table, beside all else
         return listed_images(spec)
     return []
+
+
+class MeasurePatterns(Measure):
+    specs: list[Patterns]  # for each member
+
+    def stacks(self, job: Running) -> Iterator[Stack]:
+        for member, spec in zip(self.members, self.specs, strict=True):
+            with about(f"source '{self.key}' {member.label}".strip()):
+                rows = read_patterns(spec, order := job.conditions.ids)
+                with about(spec.file):
+                    data = observations_of(rows, order)
+                    stack, on_halves = stack_of(data, spec, self.key, member)
+            job.note([*pattern_notes(rows, data, order), *on_halves], self.key, member.label)
+            yield stack
+
+
+def observations_of(rows: PatternRows, order: Sequence[str]) -> Observations:
+    present = set(rows.conditions)
+    ids = [name for name in order if name in present]
+    return Observations(rows.values, ids, rows.conditions, rows.runs)
+
+
+def stack_of(
+    data: Observations, spec: Patterns, place: str = "", member: Member = EVERYONE
+) -> tuple[Stack, list[Note]]:
+    if spec.cross_validated and data.folds is None:
+        raise InputError(
+            f"`distance: {spec.distance}` needs each pattern's run. Add a `run` column or "
+            "variable, or name yours in `run_from`."
+        )
+    halves = [data.half(number) for number in (0, 1)] if spec.two_sets else []
+    if lacking := [name for name in data.ids if not all(h and name in h.ids for h in halves)]:
+        raise InputError(
+            "`two_sets` needs each condition in both odd and even runs or trials, "
+            f"and {listing(lacking)} is not."
+        )
+    return estimate(Measured.of_repeats(data), spec, place, member, spec.two_sets)
+
+
+def pattern_notes(rows: PatternRows, data: Observations, order: Sequence[str]) -> list[Note]:
+    gaps = np.flatnonzero(~data.complete).tolist()
+    if rows.channels is not None:
+        notes = [exclusion("channel", rows.channels[gap], "a value is missing") for gap in gaps]
+    else:
+        share = f"{len(gaps)} of {data.complete.size}"
+        notes = [exclusion("voxels", share, "NaN in some image, or 0 in all")] if gaps else []
+    if max((repeats := Counter(data.conditions)).values()) > 1:
+        notes += [note("condition", name, f"patterns: {repeats[name]}") for name in data.ids]
+    return notes + absent_conditions(order, data.ids)

@@ -1,6 +1,9 @@
 """RDMs made elsewhere: squares, triangles and vectors, alone or in a stack."""
 
+from typing import Literal
+
 import numpy as np
+from pydantic import Field
 
 from rsaflow.arrays import Array, Floats
 from rsaflow.errors import InputError, Problems, about, listing
@@ -8,12 +11,25 @@ from rsaflow.io.matrices import IGNORE_ADVICE, id_position, square_of
 from rsaflow.io.tables import NUMERIC, read_numbers, read_table
 from rsaflow.io.variables import Variables, holds_arrays, read_variables
 from rsaflow.rdm import RDM, ROUNDING
-from rsaflow.sources.rdms.settings import ReadyRdm
 from rsaflow.sources.supplied.labels import Known, Labels, labels_of_array, stated_labels
-from rsaflow.sources.supplied.settings import split_part
+from rsaflow.sources.supplied.source import ReadySource, split_part
+from rsaflow.study.base import Key, StudyKeys
 
 TOOLBOX = "dissimilarities"
 BY_POSITION = "number"
+
+
+class ReadyRdm(ReadySource):
+    similarities: bool = False
+    """The values are similarities, to be subtracted from the diagonal's value."""
+    asymmetric: bool = False
+    """The two triangles are separate estimates, to be averaged."""
+    triangle: Literal["upper", "lower"] = "upper"
+    """For a vector: the triangle that it lists row by row. `pdist` gives the upper."""
+
+
+class Keys(StudyKeys):
+    rdms: dict[Key, ReadyRdm] = Field(default_factory=dict)
 
 
 def read_ready_rdm(spec: ReadyRdm, known: Known = None) -> RDM:

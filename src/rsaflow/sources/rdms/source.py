@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from rsaflow.io.notes import absent_conditions
-from rsaflow.sources.rdms.reading import read_ready_rdm
-from rsaflow.sources.rdms.settings import Keys, ReadyRdm
+from rsaflow.sources.rdms.reading import Keys, ReadyRdm, read_ready_rdm
 from rsaflow.sources.supplied.source import Supplied, quick_to_read
 from rsaflow.stacks.stack import Stack
 from rsaflow.workflow.runtime import Running
@@ -33,10 +32,8 @@ class RdmSources(Supplied[ReadyRdm]):
     def sources(self) -> Iterator[Source]:
         for key, members in self.members.items():
             files = [file for spec in members.values() for file in spec.files]
-            step, shares = (
-                StackRdms(specs=[*members.values()], files=files),
-                partial(self.same_runs, key),
-            )
+            step = StackRdms(specs=[*members.values()], files=files)
+            shares = partial(self.same_runs, key)
             yield Source(key, {key: Place(key, key)}, [step], list(members), shares=shares)
 
     def check(self, spec: ReadyRdm, known: Sequence[str] | None, name: str) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from rsaflow.arrays import Bools, Floats, Ints, repeat_numbers
 from rsaflow.errors import InputError, listing
@@ -38,9 +38,8 @@ class Population:
     def cells(self) -> Ints:
         """Each entry's place in an array of (analysed conditions, analysed units)."""
         rows = (np.cumsum(self.conditions) - 1)[self.trials.conditions[self.entries]]
-        return (
-            rows * self.units.sum() + (np.cumsum(self.units) - 1)[self.trials.units[self.entries]]
-        )
+        columns = (np.cumsum(self.units) - 1)[self.trials.units[self.entries]]
+        return rows * self.units.sum() + columns
 
     @cached_property
     def halves(self) -> tuple[Ints, Ints]:
@@ -56,7 +55,7 @@ class Population:
     def mean_rates(self, windows_ms: Floats) -> Iterator[Floats]:
         """(conditions, units) spikes a second in each window."""
         size, spikes = len(self.ids) * len(self.unit_names), self.trials.spikes
-        members = sparse.csr_array(
+        members = scipy.sparse.csr_array(
             (np.ones(len(self.cells)), (self.cells, self.entries)), shape=(size, spikes.shape[0])
         )
         totals, repeats = members @ spikes, np.diff(members.indptr)

@@ -7,10 +7,11 @@ from pathlib import Path
 from rsaflow.discover.found import Choices, Found
 from rsaflow.errors import InputError, Problems, about
 from rsaflow.io.paths import Member, identity
-from rsaflow.sources.members import LARGEST_CHECKED_TABLE, member_files
 from rsaflow.sources.spikes.measuring import TABLES, MeasureSpikes, MeasureWindows
-from rsaflow.sources.spikes.readers.folders import raster_files
+from rsaflow.sources.spikes.population import analysable
+from rsaflow.sources.spikes.readers.trials import raster_files
 from rsaflow.sources.spikes.settings import Keys, TrialsPage
+from rsaflow.sources.supplied.source import LARGEST_CHECKED_TABLE, member_files
 from rsaflow.stacks.provenance import Recording
 from rsaflow.workflow.part import Part
 from rsaflow.workflow.source import Place, Source, Timed, Windows
@@ -114,7 +115,6 @@ class SpikeSources(Part):
         if not present or not plan.conditions:
             return []
         # Slow to import, and shipped studies do not come this far.
-        from rsaflow.sources.spikes.population import analysable
         from rsaflow.sources.spikes.readers.source import read_source
 
         problems, ids = Problems(), plan.conditions.ids

@@ -9,7 +9,7 @@ from rsaflow.io.matrices import IGNORE_ADVICE
 from rsaflow.io.problems import refuse
 from rsaflow.io.tables import Table, read_table, unknown_id
 from rsaflow.io.variables import Variables
-from rsaflow.sources.supplied.settings import ReadySource
+from rsaflow.sources.supplied.source import ReadySource
 
 ID_NAMES = ("id", "ids", "condition", "conditions", "conds", "labels")
 RUN_NAMES = ("run", "runs")

@@ -12,11 +12,10 @@ from rsaflow.arrays import Floats
 from rsaflow.errors import Problems
 from rsaflow.io.notes import exclusion
 from rsaflow.sources.spikes.readers.columns import NothingSelected
-from rsaflow.sources.spikes.readers.folders import raster_files
 from rsaflow.sources.spikes.readers.rasters import read_raster
 from rsaflow.sources.spikes.readers.session import count_spikes
 from rsaflow.sources.spikes.readers.tables import read_counts, read_sessions
-from rsaflow.sources.spikes.readers.trials import Trials, pool
+from rsaflow.sources.spikes.readers.trials import Trials, pool, raster_files
 from rsaflow.sources.spikes.settings import Spikes
 
 # A prefix that sets its units apart from the others', and its files.

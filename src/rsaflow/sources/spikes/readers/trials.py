@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
-from scipy import sparse
+import scipy  # its sparse arrays load on first use, which spares the planning of a run
 
-from rsaflow.arrays import Bools, Floats, Ints
+from rsaflow.arrays import Bools, Floats, Ints, natural_key
 from rsaflow.errors import InputError
+from rsaflow.io.files import FilePath
 from rsaflow.io.notes import Note
 
 MOST_ENTRIES = 100_000_000
@@ -23,7 +25,7 @@ class Trials:
     runs: Ints  # -1 where the trials have none
     recorded: Bools  # throughout all the bins
     edges_ms: Floats  # of the bins, from stimulus onset
-    spikes: sparse.csr_array  # (entries, bins)
+    spikes: "scipy.sparse.csr_array"  # (entries, bins)
     notes: Sequence[Note] = ()
 
     def weights(self, windows_ms: Floats) -> Floats:
@@ -55,6 +57,13 @@ def pool(recordings: Sequence[Trials]) -> Trials:
         np.concatenate([trials.runs for trials in recordings]),
         np.concatenate([trials.recorded for trials in recordings]),
         recordings[0].edges_ms,
-        sparse.vstack([trials.spikes for trials in recordings], format="csr"),
+        scipy.sparse.vstack([trials.spikes for trials in recordings], format="csr"),
         [note for trials in recordings for note in trials.notes],
     )
+
+
+def raster_files(folder: FilePath) -> list[str]:
+    files = [str(path) for path in Path(folder).glob("[!.]*.[mM][aA][tT]")]
+    if not files:
+        raise InputError(f"{folder}: there is no .mat file here. `rasters` names their folder.")
+    return sorted(files, key=natural_key)
