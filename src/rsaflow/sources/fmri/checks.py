@@ -12,8 +12,7 @@ from rsaflow.io.nifti import read_grid, read_mask, require_same_grid
 from rsaflow.io.paths import Member, entities, identity
 from rsaflow.io.tables import read_table
 from rsaflow.sources.fmri.measuring import run_folds
-from rsaflow.sources.fmri.readers.runs import Run
-from rsaflow.sources.fmri.readers.sidecars import read_sidecars, read_timing
+from rsaflow.sources.fmri.readers.runs import Run, read_sidecars, read_timing
 from rsaflow.sources.fmri.realign import check_run, require_library
 from rsaflow.sources.fmri.rois import (
     require_analysed,

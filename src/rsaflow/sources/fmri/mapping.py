@@ -15,8 +15,7 @@ from rsaflow.io.paths import Member
 from rsaflow.io.results import Row, write_cells
 from rsaflow.sources.fmri.glm import Cleaner, sums_of_squares
 from rsaflow.sources.fmri.readers.confounds import MOTION_COLUMNS
-from rsaflow.sources.fmri.readers.runs import Run
-from rsaflow.sources.fmri.readers.sidecars import read_sidecars, read_timing
+from rsaflow.sources.fmri.readers.runs import Run, read_sidecars, read_timing
 from rsaflow.sources.fmri.session import LoadedRun, Session, load_session
 from rsaflow.sources.fmri.settings import Glm
 from rsaflow.workflow.resources import Size

@@ -25,8 +25,7 @@ from rsaflow.sources.fmri.readers.confounds import (
     unknown_order,
 )
 from rsaflow.sources.fmri.readers.events import Events, read_events
-from rsaflow.sources.fmri.readers.runs import Run
-from rsaflow.sources.fmri.readers.sidecars import Timing, read_timing
+from rsaflow.sources.fmri.readers.runs import Run, Timing, read_timing
 from rsaflow.sources.fmri.rois import split_runs
 from rsaflow.sources.fmri.settings import Glm
 

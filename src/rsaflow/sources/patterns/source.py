@@ -14,9 +14,15 @@ from rsaflow.distances import Observations
 from rsaflow.errors import InputError, about, listing
 from rsaflow.io.notes import Note, absent_conditions, exclusion, note
 from rsaflow.io.paths import Member
-from rsaflow.sources.patterns.betas import find_betas, holds_images, listed_images
-from rsaflow.sources.patterns.reading import PatternRows, read_patterns
-from rsaflow.sources.patterns.settings import Keys, Patterns
+from rsaflow.sources.patterns.reading import (
+    Keys,
+    PatternRows,
+    Patterns,
+    find_betas,
+    holds_images,
+    listed_images,
+    read_patterns,
+)
 from rsaflow.sources.supplied.source import Supplied, quick_to_read
 from rsaflow.stacks.estimation import Measured, estimate
 from rsaflow.stacks.provenance import Recording

@@ -10,7 +10,7 @@ from rsaflow.discover.found import Found, candidates, quoted, written
 from rsaflow.errors import InputError, listing
 from rsaflow.io.tables import NO_LABEL, Table, read_table
 from rsaflow.sources.spikes.readers.columns import SESSION_COLUMNS
-from rsaflow.sources.spikes.readers.rasters import open_raster
+from rsaflow.sources.spikes.readers.source import open_raster
 from rsaflow.sources.spikes.readers.trials import raster_files
 
 WINDOW = "window_ms: [71, 211]  # after onset; this default suits monkey IT"

@@ -10,9 +10,8 @@ import numpy as np
 
 from rsaflow.discover.found import Found, candidates, quoted, written
 from rsaflow.errors import InputError
-from rsaflow.sources.patterns.reading import read_patterns
-from rsaflow.sources.patterns.settings import Patterns
-from rsaflow.sources.rdms.reading import ReadyRdm, completed, read_matrix
+from rsaflow.sources.patterns.reading import Patterns, read_patterns
+from rsaflow.sources.rdms.source import ReadyRdm, completed, read_matrix
 
 SUFFIXES = (".tsv", ".csv", ".xlsx", ".npz", ".mat", ".h5", ".hdf5")
 LARGEST_BYTES = 50_000_000

@@ -1,17 +1,25 @@
-"""The runs table."""
+"""The table of runs, and each run's sidecars and timing."""
 
 import difflib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
 
+import numpy as np
 from typing_extensions import TypedDict  # pydantic takes no other before Python 3.12
 
-from rsaflow.arrays import natural_key
+from rsaflow.arrays import Floats, natural_key
 from rsaflow.errors import InputError, Problems, about
-from rsaflow.io.files import FilePath
+from rsaflow.io.files import FilePath, read_text
+from rsaflow.io.nifti import read_time_axis
 from rsaflow.io.paths import Member, resolve
 from rsaflow.io.tables import MISSING, read_table
-from rsaflow.sources.fmri.readers.sidecars import find_sidecars
 
 ALIASES = {"session": ("ses", "sess"), "motion": ("confounds",)}
+LONGEST_TR = 30.0
 
 
 class Run(TypedDict):
@@ -73,3 +81,98 @@ def realigned_run(run: Run, stem: str) -> Run:
     """The run with the files that realigning it makes."""
     bold, motion, sidecar = realigned_files(stem).values()
     return run | {"bold": bold, "motion": motion, "sidecars": [sidecar]}
+
+
+@dataclass(frozen=True)
+class Timing:
+    volumes: int
+    tr: float
+    start: float  # when, within the first volume, its values were taken
+    remark: str  # '' unless the header was overruled
+
+    @property
+    def times(self) -> Floats:
+        return self.start + self.tr * np.arange(self.volumes)
+
+
+def find_sidecars(bold: str) -> list[str]:
+    """The JSON files that apply to a run, the most specific last.
+
+    In a BIDS data set these are, in its folder and those above, the ones whose name has only parts
+    of the run's name. This is BIDS's inheritance, which pybids takes seconds to index.
+    """
+    beside = Path(bold.removesuffix(".gz")).with_suffix(".json")
+    *entities, suffix = beside.stem.split("_")
+    folders = list(beside.parents)[:4]  # func, session, subject, data set
+    roots = [n for n, up in enumerate(folders) if (up / "dataset_description.json").is_file()]
+    inherited = [
+        folder / file.name
+        for folder in (folders[: roots[0] + 1][::-1] if roots else [])
+        for file in _json_files(folder.absolute(), suffix)
+        if set(file.stem.split("_")[:-1]) <= set(entities)
+    ]
+    return [str(file) for file in dict.fromkeys([*inherited, beside]) if file.is_file()]
+
+
+@cache
+def _json_files(folder: Path, suffix: str) -> list[Path]:
+    files = (file for file in folder.glob("*.json") if file.stem.split("_")[-1] == suffix)
+    return sorted(files, key=lambda file: file.name.count("_"))
+
+
+def read_sidecars(paths: Sequence[FilePath]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for path in paths:
+        text = read_text(path)
+        try:
+            fields |= json.loads(text)
+            fields |= {k: float(fields[k]) for k in ("RepetitionTime", "StartTime") if k in fields}
+        except (ValueError, TypeError) as error:
+            raise InputError(
+                f"{path}: this must be JSON, with times as numbers ({error})."
+            ) from None
+    return fields
+
+
+def read_timing(
+    path: FilePath,
+    sidecars: Sequence[FilePath] = (),
+    stated_tr: float | None = None,
+    slice_time_reference: float | None = None,
+) -> Timing:
+    """What the study states wins over the sidecars, and they win over the header."""
+    volumes, header_tr, offset, has_unit = read_time_axis(path)
+    side = read_sidecars(sidecars)
+    if "VolumeTiming" in side and not stated_tr:
+        raise InputError(
+            f"{sidecars[-1]}: this gives `VolumeTiming`, and volumes must be evenly spaced. "
+            "If they are, give the spacing as `fmri.tr_s`."
+        )
+    given = stated_tr or side.get("RepetitionTime")
+    origin = "the study file" if stated_tr else "the sidecar" if given is not None else "the header"
+    tr = header_tr if given is None else given
+    advice = "Give it in seconds, as `RepetitionTime` in a JSON sidecar or as `fmri.tr_s`."
+    # 1 with no unit is what software writes when nobody told it the repetition time.
+    if tr <= 0 or (given is None and tr == 1 and not has_unit):
+        raise InputError(f"{path}: {origin} does not state the repetition time. {advice}")
+    if not 0.01 <= tr <= LONGEST_TR:
+        raise InputError(
+            f"{path}: {origin} gives a repetition time of {tr:g} s. Were seconds and "
+            f"milliseconds mixed up? {advice}"
+        )
+    if slice_time_reference is not None:
+        start = slice_time_reference * tr
+    elif side.get("SliceTimingCorrected") and "StartTime" not in side:
+        raise InputError(
+            f"{sidecars[-1]}: slice timing was corrected, but `StartTime` does not say to when. "
+            "Set `fmri.slice_time_reference`: 0.5 for the middle of a volume, fMRIPrep's default."
+        )
+    else:
+        start = side.get("StartTime", offset if 0 <= offset < tr else 0.0)
+    if not 0 <= start <= tr:
+        raise InputError(f"{sidecars[-1]}: `StartTime` must be in seconds, from 0 to {tr:g}.")
+    agree = np.isclose(tr, header_tr, rtol=1e-4)
+    remark = (
+        "" if agree else f"repetition time {tr:g} s from {origin}; the header has {header_tr:g}"
+    )
+    return Timing(volumes, tr, start, remark)
