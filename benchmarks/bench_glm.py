@@ -16,9 +16,9 @@ from timing import report, seconds
 from rsaflow.io.nifti import Grid
 from rsaflow.simulate import scanner
 from rsaflow.sources.fmri.glm import SessionModel
-from rsaflow.sources.fmri.glm_settings import Glm
 from rsaflow.sources.fmri.readers.runs import Run
 from rsaflow.sources.fmri.session import load_session
+from rsaflow.sources.fmri.settings import Glm
 
 warnings.simplefilter("ignore")
 rng = np.random.default_rng(1)

@@ -12,8 +12,8 @@ from scipy.signal import lfilter
 from timing import report, seconds
 
 from rsaflow.io.nifti import read_stored
-from rsaflow.sources.fmri.autoregressive import AutoregressiveFit
 from rsaflow.sources.fmri.design import RunDesign, drift_predictors, event_predictors
+from rsaflow.sources.fmri.glm import AutoregressiveFit
 
 rng, met = np.random.default_rng(2), []
 with tempfile.TemporaryDirectory() as folder:

@@ -14,7 +14,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 from timing import report, seconds
 
-from rsaflow.analyses.searchlight.scores import searchlight
+from rsaflow.analyses.searchlight.spheres import searchlight
 from rsaflow.distances import Observations
 from rsaflow.inference.comparators import Scorer
 from rsaflow.io.nifti import Grid

@@ -16,8 +16,8 @@ from pynwb import NWBHDF5IO, NWBFile
 from pynwb.misc import Units
 from threadpoolctl import threadpool_limits
 
-from rsaflow.analyses.time_course.settings import TimeCourse
-from rsaflow.sources.spikes.observing import window_rdms
+from rsaflow.analyses.time_course.analysis import TimeCourse
+from rsaflow.sources.spikes.measuring import window_rdms
 from rsaflow.sources.spikes.population import analysable
 from rsaflow.sources.spikes.readers.source import read_source
 from rsaflow.sources.spikes.settings import Spikes

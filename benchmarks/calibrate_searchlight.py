@@ -16,7 +16,7 @@ from scipy.spatial.distance import pdist
 from threadpoolctl import threadpool_limits
 from tqdm import trange
 
-from rsaflow.analyses.searchlight.scores import searchlight
+from rsaflow.analyses.searchlight.spheres import searchlight
 from rsaflow.distances import Observations
 from rsaflow.distances.noise import white_noise_rdm
 from rsaflow.engine.evaluation import evaluate, scorer

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from tqdm import trange
 
 from rsaflow.rdm import upper
-from rsaflow.sources.spikes.observing import provenance, window_rdms
+from rsaflow.sources.spikes.measuring import provenance, window_rdms
 from rsaflow.sources.spikes.population import population_of
 from rsaflow.sources.spikes.readers.trials import Trials
 from rsaflow.sources.spikes.settings import Spikes

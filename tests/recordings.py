@@ -13,7 +13,7 @@ from scipy.spatial.distance import pdist, squareform
 from stacks import matrix_of
 from studies import save_table
 
-from rsaflow.sources.spikes.observing import measured
+from rsaflow.sources.spikes.measuring import measured
 from rsaflow.sources.spikes.population import population_of
 from rsaflow.sources.spikes.readers.source import read_source
 from rsaflow.sources.spikes.settings import Spikes

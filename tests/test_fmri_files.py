@@ -7,12 +7,11 @@ from studies import AFFINE, IDS, SHAPE, save_fmri, save_image, save_table, table
 
 from rsaflow.errors import InputError
 from rsaflow.io.nifti import read_grid, read_maps, read_mask, write_image
-from rsaflow.sources.fmri.glm_settings import Glm
 from rsaflow.sources.fmri.readers.confounds import read_confounds
 from rsaflow.sources.fmri.readers.events import read_events
-from rsaflow.sources.fmri.readers.runs import read_runs
-from rsaflow.sources.fmri.readers.sidecars import read_timing
+from rsaflow.sources.fmri.readers.runs import read_runs, read_timing
 from rsaflow.sources.fmri.session import load_session
+from rsaflow.sources.fmri.settings import Glm
 
 MODEL = Glm()
 

@@ -16,18 +16,15 @@ from test_glm import make_runs
 from rsaflow.errors import InputError
 from rsaflow.io.nifti import read_grid, read_maps, read_mask
 from rsaflow.io.paths import Member
-from rsaflow.sources.fmri.autoregressive import AutoregressiveFit
 from rsaflow.sources.fmri.design import boxcar_response, cosine_predictors
-from rsaflow.sources.fmri.folds import fold_notes
-from rsaflow.sources.fmri.glm import SessionModel
-from rsaflow.sources.fmri.glm_settings import Glm
-from rsaflow.sources.fmri.observing import observe
+from rsaflow.sources.fmri.glm import AutoregressiveFit, SessionModel
+from rsaflow.sources.fmri.measuring import fold_notes, observe
 from rsaflow.sources.fmri.readers.confounds import MOTION_COLUMNS, read_confounds
 from rsaflow.sources.fmri.readers.events import read_events
-from rsaflow.sources.fmri.readers.runs import read_runs
-from rsaflow.sources.fmri.readers.sidecars import find_sidecars, read_timing
+from rsaflow.sources.fmri.readers.runs import find_sidecars, read_runs, read_timing
 from rsaflow.sources.fmri.rois import split_runs
 from rsaflow.sources.fmri.session import load_session
+from rsaflow.sources.fmri.settings import Glm
 from rsaflow.study.distance import Distance
 
 CONFOUNDS = ["test-v21_desc-confounds_timeseries.tsv", "test_desc-confounds_regressors.tsv"]

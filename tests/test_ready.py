@@ -13,12 +13,10 @@ from studies import AFFINE, IDS, SHAPE, save_image, save_rows, save_table
 from rsaflow.errors import InputError
 from rsaflow.io.export import write_rsatoolbox
 from rsaflow.rdm import RDM
-from rsaflow.sources.patterns import betas
-from rsaflow.sources.patterns.observing import observations_of, pattern_notes, stack_of
-from rsaflow.sources.patterns.reading import read_patterns
-from rsaflow.sources.patterns.settings import Patterns
-from rsaflow.sources.rdms.reading import read_ready_rdm
-from rsaflow.sources.rdms.settings import ReadyRdm
+from rsaflow.sources.patterns import reading as betas
+from rsaflow.sources.patterns.reading import Patterns, read_patterns
+from rsaflow.sources.patterns.source import observations_of, pattern_notes, stack_of
+from rsaflow.sources.rdms.source import ReadyRdm, read_ready_rdm
 
 ORDER = [4, 2, 0, 5, 1, 3]
 STORED = [IDS[index] for index in ORDER]

@@ -20,7 +20,7 @@ from studies import (
 )
 
 from rsaflow.analyses.searchlight import spheres
-from rsaflow.analyses.searchlight.scores import searchlight
+from rsaflow.analyses.searchlight.spheres import searchlight
 from rsaflow.distances import Observations, distance_matrix
 from rsaflow.engine.evaluation import evaluate
 from rsaflow.engine.question import Model, Question

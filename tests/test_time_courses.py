@@ -9,13 +9,13 @@ from stacks import of_windows
 from studies import save_study, save_table
 
 from rsaflow.analyses.time_course import analysis
-from rsaflow.analyses.time_course.settings import TimeCourse
+from rsaflow.analyses.time_course.analysis import TimeCourse
 from rsaflow.engine.question import Model, Question
 from rsaflow.errors import InputError
 from rsaflow.inference.categories import Categories
 from rsaflow.inference.permutation import permute
 from rsaflow.rdm import RDM
-from rsaflow.sources.spikes.observing import window_rdms
+from rsaflow.sources.spikes.measuring import window_rdms
 from rsaflow.workflow.checks import check_plan
 from rsaflow.workflow.plan import load_plan
 
