@@ -12,7 +12,8 @@ from scipy.signal import fftconvolve
 from timing import report, seconds
 
 from rsaflow.models import hmax, v1
-from rsaflow.models.compute import ModelSettings, compute_model
+from rsaflow.models.catalogue import ModelSettings
+from rsaflow.models.compute import compute_model
 from rsaflow.models.hmax import load_photographs
 from rsaflow.models.imaging import GREY_WEIGHTS
 from rsaflow.models.stimuli import load_stimuli

@@ -29,7 +29,8 @@ def write_images(folder, count):
 
 def measure(name, images, threads):
     start = time.perf_counter()
-    from rsaflow.models.compute import ModelSettings, compute_model
+    from rsaflow.models.catalogue import ModelSettings
+    from rsaflow.models.compute import compute_model
 
     compute_model(name, images, ModelSettings(threads=threads))
     usage = resource.getrusage(resource.RUSAGE_SELF)

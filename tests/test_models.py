@@ -13,8 +13,8 @@ from skimage.color import deltaE_cie76, rgb2lab
 
 from rsaflow.errors import InputError
 from rsaflow.models import hmax, v1
-from rsaflow.models.catalogue import MODELS
-from rsaflow.models.compute import ModelSettings, compute_model
+from rsaflow.models.catalogue import MODELS, ModelSettings
+from rsaflow.models.compute import compute_model
 from rsaflow.models.dissimilarity import correlation_distances
 from rsaflow.models.hmax import load_photographs, shipped_photographs
 from rsaflow.models.imaging import rgb_to_lab

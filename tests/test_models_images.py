@@ -6,9 +6,10 @@ from PIL import Image
 from scipy.ndimage import binary_dilation, binary_erosion
 
 from rsaflow.errors import InputError
-from rsaflow.models.compute import ModelSettings, NoFigureGround, compute_model
+from rsaflow.models.catalogue import ModelSettings
+from rsaflow.models.compute import compute_model
 from rsaflow.models.properties import low_level_properties
-from rsaflow.models.stimuli import load_stimuli
+from rsaflow.models.stimuli import NoFigureGround, load_stimuli
 
 ROWS, COLUMNS = np.indices((175, 175))
 RADIUS = np.hypot(ROWS - 80, COLUMNS - 90)

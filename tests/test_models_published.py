@@ -6,7 +6,8 @@ from PIL import Image
 from scipy.io import loadmat
 
 from rsaflow.datasets.kriegeskorte2008 import SUPPLEMENT
-from rsaflow.models.compute import ModelSettings, compute_model
+from rsaflow.models.catalogue import ModelSettings
+from rsaflow.models.compute import compute_model
 from rsaflow.models.scielab import OPPONENT_TO_XYZ, SpatialLab
 
 LMS_TO_OPPONENT = [[0.990, -0.106, -0.094], [-0.669, 0.742, -0.027], [-0.212, -0.354, 0.911]]

@@ -24,6 +24,7 @@ from rsaflow.workflow.schema import MODULES, study_model
 from rsaflow.workflow.step import Step
 
 TEMPLATES = ("page.html", "page.css", "methods.html")
+SOFTWARE = ("rsaflow", "snakemake", *sorted(LIBRARIES.values()))
 PICTURE_WIDTH = 1600
 MOST_ROWS = 300
 # The works that several parts cite. A part gives any other in full, where it cites it.
@@ -110,7 +111,10 @@ class WriteReport(Step):
             "names": lambda keys: series(study.labels.get(key, key) for key in keys),
             "comparators": COMPARATOR_LABELS | {"partial": "partial correlation"},
             "versions": {"Python": platform.python_version()}
-            | {name: metadata.version(name) for name in ("rsaflow", "snakemake", *sorted(LIBRARIES.values()))},
+            | {
+                name: metadata.version(name)
+                for name in ("rsaflow", "snakemake", *sorted(LIBRARIES.values()))
+            },
         }
         pictures = {
             section: [

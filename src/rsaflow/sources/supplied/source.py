@@ -1,20 +1,81 @@
-"""Sources with a file for each subject or session, which one job reads in turn."""
+"""What supplied patterns and RDMs share: their keys, their labels, and a file for each member."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, Self, TypeVar
 
-from rsaflow.errors import Problems, suggestion
-from rsaflow.io.paths import Member
-from rsaflow.io.variables import holds_arrays
-from rsaflow.sources.members import LARGEST_CHECKED_ARRAY, LARGEST_CHECKED_TABLE, member_files
-from rsaflow.sources.supplied.settings import ReadySource, split_part
+from pydantic import BeforeValidator, Field, model_validator
+
+from rsaflow.errors import InputError, Problems, listing, refuse, suggestion
+from rsaflow.io.matrices import IGNORE_ADVICE
+from rsaflow.io.paths import SUMMARIES, Member, find_members
+from rsaflow.io.tables import Table, read_table, unknown_id
+from rsaflow.io.variables import Variables, holds_arrays
 from rsaflow.stacks.stack import Recording
+from rsaflow.study.base import FileSource, Text, Texts
 from rsaflow.workflow.part import Part
+from rsaflow.workflow.plan import Plan
 
+WITH_PART = re.compile(r"(.*\.(?:xlsx|xlsm|npy|npz|mat|h5|hdf5))#([^/]+)", re.IGNORECASE)
 ALONE: dict[str, Any] = {"subjects": [], "sessions": [], "same_runs_as": []}
-Spec = TypeVar("Spec", bound=ReadySource)
+Spec = TypeVar("Spec", bound="ReadySource")
+# Larger files take over a second to read, and are checked by their job.
+LARGEST_CHECKED_TABLE, LARGEST_CHECKED_ARRAY = 20_000_000, 200_000_000  # bytes
+ID_NAMES = ("id", "ids", "condition", "conditions", "conds", "labels")
+RUN_NAMES = ("run", "runs")
+
+Known = Sequence[str] | None  # the conditions table's ids; None accepts any
+
+
+def split_part(written: str) -> tuple[str, str]:
+    """The path and the part of `book.xlsx#Sheet1`. In other paths, # is an ordinary character."""
+    found = WITH_PART.fullmatch(written)
+    return (found[1], found[2]) if found else (written, "")
+
+
+def _texts_or_path(value: object) -> object:
+    """Checked here, since a union would report its failure once for each alternative."""
+    if isinstance(value, list) and all(isinstance(item, str | int) for item in value):
+        return [str(item).strip() for item in value]
+    if isinstance(value, str):
+        return value.strip()
+    raise ValueError("this must be a list of ids, or the path of a table that has an `id` column.")
+
+
+class ReadySource(FileSource):
+    file: Text
+    """The path may hold {subject} and {session}, and end in #sheet, #variable or #field=value."""
+    ids: Annotated[list[str] | str, BeforeValidator(_texts_or_path)] = ""
+    """For unlabelled data: the id of each row or volume, as a list or as a table's path."""
+    id_from: Text | None = None
+    """The column, variable or descriptor that holds the ids, if its name is not a usual one."""
+    same_runs_as: Texts = Field(default_factory=list)
+    """Sources estimated from the same fMRI runs. Correlations with them get no p value."""
+
+    @model_validator(mode="after")
+    def _members_are_known(self) -> Self:
+        path, part = split_part(self.file)
+        listed = {"{subject}": self.subjects, "{session}": self.sessions}
+        unlisted = [name for name, values in listed.items() if name in path + part and not values]
+        if part and unlisted and "{" in part:
+            raise ValueError(f"with a placeholder after #, list the `{unlisted[0][1:-1]}s`.")
+        return self
+
+    @property
+    def files(self) -> list[str]:
+        """Those that it names."""
+        table = [self.ids] if self.ids and isinstance(self.ids, str) else []
+        return [split_part(self.file)[0], *table]
+
+    @property
+    def run_variable(self) -> str | None:
+        """What names each row's run: '' for a usual name, and None if rows have no runs."""
+        return None
 
 
 class Supplied(Part, Generic[Spec]):
@@ -54,11 +115,10 @@ class Supplied(Part, Generic[Spec]):
         plan, problems = self.plan, Problems()
         known = plan.conditions.ids if plan.conditions else None
         for key, members in self.members.items():
-            for other in (
-                name for name in self.specs[key].same_runs_as if name not in plan.families
-            ):
-                hint = suggestion(other, plan.families)
-                yield f"{plan.file}: {key}.same_runs_as: no source is '{other}'. {hint}"
+            for other in self.specs[key].same_runs_as:
+                if other not in plan.families:
+                    hint = suggestion(other, plan.families)
+                    yield f"{plan.file}: {key}.same_runs_as: no source is '{other}'. {hint}"
             for member, spec in members.items():
                 # A missing file is reported with those of all other sources.
                 if all(Path(f).is_file() and not plan.is_imported(f) for f in spec.files):
@@ -71,3 +131,123 @@ def quick_to_read(spec: ReadySource) -> bool:
     path = split_part(spec.file)[0]
     largest = LARGEST_CHECKED_ARRAY if holds_arrays(path) else LARGEST_CHECKED_TABLE
     return Path(path).stat().st_size <= largest
+
+
+def member_files(plan: Plan, spec: FileSource, written: str) -> dict[Member, str]:
+    """The file of each subject and session that a source's path stands for."""
+    template = plan.path(written)
+    wanted = {"subject": spec.subjects, "session": spec.sessions}
+    for name, values in wanted.items():
+        if values and f"{{{name}}}" not in template:
+            raise InputError(f"{plan.file}: `{name}s` needs {{{name}}} in the path {written}.")
+    if all(values or f"{{{name}}}" not in template for name, values in wanted.items()):
+        members = [Member(*both) for both in product(spec.subjects or [""], spec.sessions or [""])]
+    else:
+        members = [
+            member
+            for member in find_members(template)
+            if member.subject in (spec.subjects or [member.subject])
+            and member.session in (spec.sessions or [member.session])
+        ]
+        for member in members if not spec.subjects else ():
+            if member.subject.lower() in SUMMARIES:
+                raise InputError(
+                    f"{member.fill(template)}: this would count as a subject. List the real "
+                    "ones under this source's `subjects`."
+                )
+        for name, values in wanted.items():
+            if lacking := set(values) - {getattr(member, name) for member in members}:
+                raise InputError(f"{template}: there is no file for {name} '{min(lacking)}'.")
+    return {member: member.fill(template) for member in members}
+
+
+@dataclass(frozen=True)
+class Labels:
+    ids: list[str]
+    runs: list[str] | None
+    origin: str  # for messages
+    variables: Sequence[str] = ()  # those of the file that they came from
+
+    def require_distinct(self) -> None:
+        if repeated := [name for name, count in Counter(self.ids).items() if count > 1]:
+            raise InputError(f"{self.origin}: {listing(repeated)} occurs more than once.")
+
+
+def labels_of_table(table: Table, spec: ReadySource, known: Known) -> Labels:
+    ids = table.text(spec.id_from or "id")
+    if known is not None:
+        table.require_known(ids, [*known, *spec.ignore], IGNORE_ADVICE)
+    run = run_column(table, spec)
+    return Labels(ids, table.text(run) if run else None, str(table.path))
+
+
+def run_column(table: Table, spec: ReadySource) -> str:
+    if spec.run_variable is None:
+        return ""
+    return spec.run_variable or next(filter(table.has, RUN_NAMES), "")
+
+
+def stated_labels(spec: ReadySource, known: Known) -> Labels:
+    """The labels that the source's `ids` gives."""
+    if not spec.ids:
+        raise InputError(
+            f"{spec.file}: nothing says which condition is which. Give this source `ids`: a list "
+            "in the file's order, or a table with an `id` column."
+        )
+    if isinstance(spec.ids, str):
+        return labels_of_table(read_table(spec.ids, [spec.id_from or "id"]), spec, known)
+    return _known(Labels(spec.ids, None, f"`ids` of {spec.file}"), spec, known)
+
+
+def labels_of_array(file: Variables, spec: ReadySource, known: Known, within: str = "") -> Labels:
+    """The stated labels, or else those among the file's variables whose names start `within`."""
+    usual = file.named(ID_NAMES, within)
+    if spec.ids:
+        labels = stated_labels(spec, known)
+        for name in usual:
+            stored_ids = file.texts(name) if file.values[name] is not None else []
+            if stored_ids != labels.ids and set(stored_ids) == set(labels.ids):
+                raise InputError(f"{file.path}: its `{name}` is in another order than `ids`.")
+    else:
+        name = file.find(spec.id_from, within) if spec.id_from else _id_name(file, usual, within)
+        labels = Labels(file.texts(name), None, f"{file.path}, `{name}`", [name])
+        _known(labels, spec, known)
+    runs, names = labels.runs, [*usual, *labels.variables]
+    if (named := spec.run_variable) is not None and runs is None:
+        matches = [file.find(named, within)] if named else file.named(RUN_NAMES, within)
+        # One number, such as how many runs there were, labels no row.
+        matches = [name for name in matches if named or len(file.texts(name)) > 1]
+        if len(matches) > 1:
+            raise InputError(f"{file.path}: the runs could be {listing(matches)}. Set `run_from`.")
+        runs, names = file.texts(matches[0]) if matches else None, names + matches
+    if runs is not None and len(runs) != len(labels.ids):
+        raise InputError(f"{file.path}: there are {len(runs)} runs for {len(labels.ids)} ids.")
+    return Labels(labels.ids, runs, labels.origin, names)
+
+
+def _id_name(file: Variables, usual: list[str], within: str) -> str:
+    names = [name for name in file.values if name.startswith(within)]
+    if within and not usual:  # rsatoolbox's descriptors, among which `index` is only a position
+        usual = [name for name in names if not name.endswith((".index", ".run", ".runs"))]
+    if len(usual) > 1:
+        raise InputError(f"{file.path}: the ids could be {listing(usual)}. Name one in `id_from`.")
+    if not usual:
+        raise InputError(
+            f"{file.path}: nothing says which condition is which; it holds {listing(names)}. Give "
+            "this source `ids`, a list in the file's order or a table with an `id` column; or "
+            "name the variable that holds them in `id_from`."
+        )
+    return usual[0]
+
+
+def _known(labels: Labels, spec: ReadySource, known: Known) -> Labels:
+    if known is not None:
+        allowed = {*known, *spec.ignore}
+        refuse(
+            [name for name in dict.fromkeys(labels.ids) if name not in allowed],
+            lambda name: (
+                f"{labels.origin}, entry {labels.ids.index(name) + 1}: "
+                + unknown_id(name, known, IGNORE_ADVICE)
+            ),
+        )
+    return labels
