@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rsaflow.arrays import Bools, Floats, Ints, codes
+from rsaflow.errors import InputError
 
 # A box splits into cleaner parts than a Gaussian does, and a Gaussian has more stragglers.
 SHAPES = ("gaussian", "uniform")
@@ -113,6 +114,8 @@ def _portrait(matrix: Floats) -> Floats:
 
 def twin_groups(twins: ArrayLike | None, size: int) -> Ints:
     """Each object's group, numbered from 0. Without codes, each object is its own."""
+    if twins is not None and np.shape(twins) != (size,):
+        raise InputError(f"{size} objects need as many twin codes, not {np.shape(twins)}.")
     return np.arange(size) if twins is None else codes(np.asarray(twins).tolist())
 
 

@@ -104,7 +104,7 @@ class Part:
     ) -> Figure:
         """The figure that `kind`, in its module or its `figures`, draws. It also reads `files`."""
         plan, module = self.plan, type(self).__module__
-        if not hasattr(sys.modules[module], kind):
+        if getattr(vars(sys.modules[module]).get(kind), "__module__", "") != module:
             module = f"{module.rpartition('.')[0]}.figures"
         tables = {
             table: [step.piece(plan.folder, key, table) for key in keys]
