@@ -17,7 +17,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import dmst_problems as problems
 
 from rsaflow.clustering import dmst
-from rsaflow.clustering.sweep import D_MAXES, sweep, sweep_surrogates
+from rsaflow.clustering.sweep import sweep, sweep_surrogates
 
 PLAIN_RUNS = 7
 
@@ -84,7 +84,7 @@ def sweeps():
     rdm, met = simulated(92), True
     for task in (sweep, sweep_surrogates):
         start = time.process_time()
-        for d_max in D_MAXES:
+        for d_max in range(2, 10):
             task(rdm, d_max)
         spent = time.process_time() - start
         print(f"{task.__name__}, 92 objects: {spent:.0f} CPU s of 120", flush=True)

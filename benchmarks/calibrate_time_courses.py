@@ -21,7 +21,7 @@ from rsaflow.sources.spikes.settings import Spikes
 from rsaflow.stacks.stack import EVERYONE, Stack
 
 RESAMPLES, ALPHA, UNITS, REPEATS, SIZE = 499, 0.05, 30, 4, 18
-CONTROL, UNEQUAL = " (not offered)", " (`equal_trials: false`)"
+CONTROL, UNEQUAL = " (not offered)", " (`equal_trials: false`, withheld)"
 EDGES = np.arange(-100.0, 201, 20)
 WINDOWS = np.column_stack([EDGES[:-3], EDGES[3:]])
 BEFORE = WINDOWS[:, 1] <= 0

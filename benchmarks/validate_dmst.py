@@ -16,7 +16,7 @@ from rsaflow.clustering.categories import category_tests
 from rsaflow.clustering.consensus import consensus
 from rsaflow.clustering.partitions import adjusted_rand, kmeans_labels
 from rsaflow.clustering.stability import plateau_excess, stability
-from rsaflow.clustering.sweep import D_MAXES, sweep, sweep_surrogates
+from rsaflow.clustering.sweep import sweep, sweep_surrogates
 
 NULL_SETS, POWER_SETS = 20, 8  # of each kind
 
@@ -76,9 +76,9 @@ def optima():
 def planted():
     rdm, labels, twins = problems.planted(np.random.default_rng(2), 213, 8)
     start = time.process_time()
-    sweeps = [sweep(rdm, d_max) for d_max in D_MAXES]
+    sweeps = [sweep(rdm, d_max) for d_max in range(2, 10)]
     swept = time.process_time()
-    surrogates = [sweep_surrogates(rdm, d_max, twins) for d_max in D_MAXES]
+    surrogates = [sweep_surrogates(rdm, d_max, twins) for d_max in range(2, 10)]
     drawn = time.process_time()
     result = stability(sweeps, surrogates)
     agreement = adjusted_rand(consensus(rdm, result.parents).labels, labels)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from rsaflow.rdm import square, upper
-from rsaflow.stacks.stack import EVERYONE, Provenance, Stack, read_stack
+from rsaflow.stacks.stack import EVERYONE, Provenance, Stack
+from rsaflow.stacks.storage import read_stack
 
 
 def designed(rdm, noise=None, member=EVERYONE):

@@ -14,7 +14,8 @@ from rsaflow.engine.evaluation import evaluate
 from rsaflow.engine.judge import Model, Question, judge, uneven_trials
 from rsaflow.io.paths import Member
 from rsaflow.rdm import RDM
-from rsaflow.stacks.stack import Provenance, Stack, overlap, read_stack, write_stack
+from rsaflow.stacks.stack import Provenance, Stack, overlap
+from rsaflow.stacks.storage import read_stack, write_stack
 
 IDS = [f"c{number}" for number in range(12)]
 KIND = Model.of_categories(dict(zip(IDS, "a" * 6 + "b" * 6, strict=True)))

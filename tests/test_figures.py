@@ -14,7 +14,8 @@ from rsaflow.io.conditions import read_conditions
 from rsaflow.io.images import read_image
 from rsaflow.io.matrices import read_rdm
 from rsaflow.io.results import read_frame
-from rsaflow.viz.page import Box, Material, Page, tree_panel
+from rsaflow.viz.page import Box, Material, Page
+from rsaflow.viz.panels import tree_panel
 from rsaflow.viz.stimuli import Stimuli
 from rsaflow.viz.style import bare
 from rsaflow.viz.tags import Tags, place

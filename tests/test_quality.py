@@ -8,8 +8,8 @@ from studies import IDS, SHAPE, run, save_fmri, save_image, save_study, save_tab
 
 from rsaflow.io.nifti import read_maps
 from rsaflow.simulate import brain
-from rsaflow.sources.fmri import mapping
-from rsaflow.sources.fmri.mapping import design_rows, run_rows, scan_runs
+from rsaflow.sources.fmri import quality
+from rsaflow.sources.fmri.quality import design_rows, run_rows, scan_runs
 from rsaflow.sources.fmri.readers.runs import Run, read_runs
 from rsaflow.sources.fmri.session import load_session
 from rsaflow.sources.fmri.settings import Glm
@@ -17,7 +17,7 @@ from rsaflow.sources.fmri.settings import Glm
 
 def cautions(session):
     shifts = scan_runs(session)[1]
-    rows = mapping.cautions("s", list(run_rows(session)), list(design_rows(session)), shifts)
+    rows = quality.cautions("s", list(run_rows(session)), list(design_rows(session)), shifts)
     return {row["check"] for row in rows}, max(shifts, key=lambda row: row["t"])["shift_s"]
 
 

@@ -19,7 +19,6 @@ from rsaflow.clustering.solver import Solver, spanning_forest
 from rsaflow.errors import InputError
 from rsaflow.rdm import RDM
 
-D_MAXES = tuple(range(2, 10))
 MOST_STEPS = 400
 _SETTINGS, _LAST_EDGE, _PLATEAUS, _CLOUDS = range(1, 5)  # keep the random streams apart
 

@@ -38,7 +38,7 @@ def square_of(table: Table) -> tuple[Floats, list[str]]:
     position = {name: index for index, name in columns.items()}
     if set(ids) != set(position):
         lone = {"a column": set(ids) - set(position), "a row": set(position) - set(ids)}
-        faults = (f"{listing(sorted(own))} lacks {kind}" for kind, own in lone.items() if own)
+        faults = (f"{listing(sorted(some))} lacks {kind}" for kind, some in lone.items() if some)
         raise InputError(
             f"{table.path}: {', and '.join(faults)}. The header must be 'id' and then the "
             "condition ids, and each row must start with its id."

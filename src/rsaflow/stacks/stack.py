@@ -1,19 +1,12 @@
-"""RDMs along labelled axes: subjects and sessions, by places, by pairs of conditions.
+"""RDMs along labelled axes: subjects and sessions, by places, by pairs of conditions."""
 
-A stack is saved as one HDF5 file, which is written and read a few RDMs at a time.
-"""
-
-import hashlib
-import json
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 
 from rsaflow.arrays import Array, Floats
-from rsaflow.io.files import FilePath
 from rsaflow.io.paths import Member
 from rsaflow.rdm import RDM, reordered, square, upper
 
@@ -21,7 +14,6 @@ from rsaflow.rdm import RDM, reordered, square, upper
 Recording = tuple[str, ...]
 Axis = Literal["place", "time", "layer"]
 EVERYONE = Member()
-LAYERS = ("whole", "half1", "half2")
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,90 +156,3 @@ def _mean(parts: Iterable[Floats]) -> Floats:
     for part in parts:
         total, count = total + np.nan_to_num(part), count + ~np.isnan(part)
     return total / count
-
-
-def write_stack(
-    path: FilePath,
-    ids: Sequence[str],
-    members: Sequence[Member],
-    places: Sequence[str],
-    pieces: Iterable[Stack],
-    axis: Axis = "place",
-) -> None:
-    """The pieces must fill every place of every member, each with some or all of the ids."""
-    shape, size = (len(members), len(places)), len(ids)
-    rows, columns = ({name: at for at, name in enumerate(names)} for names in (members, places))
-    with _open(path, "w") as file:
-        people = [[member.subject, member.session] for member in members]
-        file["labels"] = json.dumps([list(ids), people, list(places), axis])
-        for piece in (piece.over(ids) for piece in pieces):
-            saved = cache(lambda known: _save_provenance(file, known))
-            for row, column in np.ndindex(piece.provenance.shape):
-                cell = rows[piece.members[row]], columns[piece.places[column]]
-                for name, layer in zip(LAYERS, (piece, *piece.halves), strict=False):
-                    pairs = _array(file, f"{name}/pairs", (*shape, layer.pairs.shape[-1]))
-                    pairs[cell] = layer.pairs[row, column]
-                    keys = file.require_dataset(f"{name}/provenance", shape, "S32")
-                    keys[cell] = saved(layer.provenance.item(row, column))
-                if (across := piece.two_sets.get(piece.places[column])) is not None:
-                    sets = _array(file, f"two_sets/{cell[1]}", (shape[0], size, size))
-                    sets[cell[0]] = across[row]
-
-
-def read_stack(path: FilePath, place: str | None = None, member: Member = EVERYONE) -> Stack:
-    """The whole stack, or what `Stack.select` would take from it."""
-    (stack,) = read_places(path, [place], member)
-    return stack
-
-
-def read_places(
-    path: FilePath, wanted: Sequence[str | None] = (), member: Member = EVERYONE
-) -> Iterator[Stack]:
-    """The stack of each wanted place in turn; by default, of every one. None is all at once."""
-    with _open(path, "r") as file:
-        ids, people, places, axis = json.loads(file["labels"][()])
-        rows = [row for row, person in enumerate(people) if member.holds(Member(*person))]
-        members = [Member(*people[row]) for row in rows]
-        loaded = np.frompyfunc(cache(lambda key: _load_provenance(file["provenance"][key])), 1, 1)
-        for place in wanted or places:
-            first = 0 if place is None else places.index(place)
-            columns = slice(first, len(places) if place is None else first + 1)
-            labels = ids, members, places[columns]
-            whole, *halves = (
-                (layer["pairs"][rows, columns], loaded(layer["provenance"][rows, columns]))
-                for layer in filter(None, map(file.get, LAYERS))
-            )
-            two_sets = {
-                name: file[f"two_sets/{column}"][rows]
-                for column, name in enumerate(places[columns], first)
-                if f"two_sets/{column}" in file
-            }
-            stacks = [Stack(*labels, *half, axis=axis) for half in halves]
-            yield Stack(*labels, *whole, stacks, two_sets, axis)
-
-
-def _open(path: FilePath, mode: str) -> Any:
-    import h5py  # not every job needs it
-
-    return h5py.File(path, mode, locking=False)
-
-
-def _array(file: Any, name: str, shape: tuple[int, ...]) -> Any:
-    return file.require_dataset(name, shape, float, fill_time="never")
-
-
-def _save_provenance(file: Any, known: Provenance) -> str:
-    """Under a hash of its content, since all the ROIs of a session have much the same."""
-    facts = json.dumps(vars(known) | {"noise": known.noise and known.noise.ids})
-    noise = known.noise.matrix if known.noise else np.empty(0)
-    key = hashlib.sha256(facts.encode() + noise.tobytes()).hexdigest()[:32]
-    if f"provenance/{key}" not in file:
-        file[f"provenance/{key}/facts"], file[f"provenance/{key}/noise"] = facts, noise
-    return key
-
-
-def _load_provenance(group: Any) -> Provenance:
-    facts = json.loads(group["facts"][()])
-    facts["recordings"] = list(map(tuple, facts["recordings"]))
-    facts["noise"] = facts["noise"] and RDM(group["noise"][()], facts["noise"])
-    return Provenance(**facts)

@@ -12,8 +12,6 @@ from pathlib import Path
 
 from rsaflow.errors import InputError
 from rsaflow.io.conditions import read_conditions
-from rsaflow.io.nifti import read_shape
-from rsaflow.study.schema import Study
 
 LEAST_MB, LEAST_MINUTES = 600, 5
 
@@ -54,7 +52,7 @@ def requests(needs: tuple[float, float], attempt: int) -> dict[str, int]:
     }
 
 
-def measure(files: Sequence[str], conditions_file: str, study: Study) -> Size:
+def measure(files: Sequence[str], conditions_file: str, resamples: int) -> Size:
     """A file that is not made yet, or cannot be read, counts as small."""
     conditions, shapes, text = 100, [], 0
     with suppress(InputError):
@@ -72,13 +70,17 @@ def measure(files: Sequence[str], conditions_file: str, study: Study) -> Size:
         max(values, default=0),
         sum(values),
         text,
-        max(study.inference.permutations, study.inference.bootstraps),
+        resamples,
     )
-    pairs, maps, run, series, megabytes, resamples = (count / 1e6 for count in counts)
-    return Size(pairs, maps, run, series, megabytes, resamples, conditions, len(files))
+    pairs, maps, run, series, megabytes, draws = (count / 1e6 for count in counts)
+    return Size(pairs, maps, run, series, megabytes, draws, conditions, len(files))
 
 
-_shape = cache(read_shape)
+@cache
+def _shape(file: str) -> tuple[int, ...]:
+    from rsaflow.io.nifti import read_shape  # would slow the start of every job
+
+    return read_shape(file)
 
 
 @cache

@@ -12,7 +12,8 @@ from rsaflow.errors import InputError
 from rsaflow.io.conditions import Conditions, read_conditions
 from rsaflow.io.paths import Member
 from rsaflow.io.results import Note, write_table
-from rsaflow.stacks.stack import Stack, read_stack
+from rsaflow.stacks.stack import Stack
+from rsaflow.stacks.storage import read_stack
 from rsaflow.workflow.step import NOTE_COLUMNS, AnySettings, Settings
 
 FAILED = "Error: "

@@ -11,7 +11,8 @@ from rsaflow.io.files import replacing
 from rsaflow.io.matrices import write_square
 from rsaflow.io.paths import Member, levels
 from rsaflow.rdm import reordered, square
-from rsaflow.stacks.stack import Axis, Recording, Stack, read_places, write_stack
+from rsaflow.stacks.stack import Axis, Recording, Stack
+from rsaflow.stacks.storage import read_places, write_stack
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.step import NOTES, Step, Table
 

@@ -116,7 +116,9 @@ class Jobs:
 
     def _request(self, name: str) -> Callable[..., int]:
         def amount(wildcards: Any, input: Any, attempt: int) -> int:
-            size = measure(list(input), self.plan.conditions_file, self.plan.study)
+            inference = self.plan.study.inference
+            resamples = max(inference.permutations, inference.bootstraps)
+            size = measure(list(input), self.plan.conditions_file, resamples)
             return requests(self.step(wildcards).needs(size), attempt)[name]
 
         return amount

@@ -61,8 +61,8 @@ class CategoryTests(Part):
         named = [name for names in (*shown, *pairs.values()) for name in names]
         position = {family: at for at, family in enumerate(plan.families)}
         for key, source in plan.sources.items() if plan.categories else ():
-            own = (name for name in named if plan.rdms[name].source is source)
-            listed = dict.fromkeys([*source.places, *own])
+            of_source = (name for name in named if plan.rdms[name].source is source)
+            listed = dict.fromkeys([*source.places, *of_source])
             ordered = sorted(listed, key=lambda name: position[plan.rdms[name].about.family])
             yield TestCategories(**on(plan, key, ordered, plan.categories))
         for key, pair in pairs.items() if plan.categories else ():

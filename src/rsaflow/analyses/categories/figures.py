@@ -12,17 +12,13 @@ from rsaflow.analyses.layouts import arrangement_rows
 from rsaflow.errors import InputError
 from rsaflow.io.results import Row
 from rsaflow.viz import style
-from rsaflow.viz.page import (
+from rsaflow.viz.page import BELOW, Box, Drawing, Material, grid
+from rsaflow.viz.panels import (
     BAR_ROW,
-    BELOW,
     THINNED,
-    Box,
-    Drawing,
-    Material,
     arrangement_panels,
     bar_panel,
     draw_strip,
-    grid,
     strip_height,
 )
 from rsaflow.viz.stimuli import Stimuli

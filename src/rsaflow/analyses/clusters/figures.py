@@ -11,19 +11,8 @@ from matplotlib.ticker import NullLocator
 from rsaflow.analyses.layouts import arrangement_rows
 from rsaflow.io.results import Row
 from rsaflow.viz import style
-from rsaflow.viz.page import (
-    BELOW,
-    HEADING,
-    MARGIN,
-    Box,
-    Drawing,
-    Material,
-    arrangement_panels,
-    grid,
-    link_ends,
-    panel_width,
-    share_scale,
-)
+from rsaflow.viz.page import BELOW, HEADING, MARGIN, Box, Drawing, Material, grid, panel_width
+from rsaflow.viz.panels import arrangement_panels, link_ends, share_scale
 from rsaflow.viz.scores import plot_bars
 from rsaflow.viz.style import add_lines, bare, round_ticks
 from rsaflow.viz.tags import SpreadTags, Tags

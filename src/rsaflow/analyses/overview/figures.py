@@ -12,20 +12,8 @@ from rsaflow.analyses.overview.settings import StimulusSheet
 from rsaflow.io.results import Row
 from rsaflow.rdm import RDM
 from rsaflow.viz import style
-from rsaflow.viz.page import (
-    HEADING,
-    MARGIN,
-    Box,
-    Drawing,
-    Material,
-    Page,
-    arrangement_panels,
-    grid,
-    panel_width,
-    rdm_name_room,
-    rdm_panel,
-    tree_panel,
-)
+from rsaflow.viz.page import HEADING, MARGIN, Box, Drawing, Material, Page, grid, panel_width
+from rsaflow.viz.panels import arrangement_panels, rdm_name_room, rdm_panel, tree_panel
 from rsaflow.viz.rdms import ARRANGEMENT_CAPTION
 from rsaflow.viz.style import bare
 from rsaflow.viz.tags import Tags, tag_text

@@ -15,18 +15,11 @@ from rsaflow.analyses.layouts import arrangement_rows
 from rsaflow.engine.causes import ACROSS_HALVES
 from rsaflow.io.results import Row
 from rsaflow.viz import style
-from rsaflow.viz.page import (
-    BELOW,
-    HEADING,
-    LEFT,
-    MARGIN,
+from rsaflow.viz.page import BELOW, HEADING, LEFT, MARGIN, Box, Drawing, Material, grid
+from rsaflow.viz.panels import (
     THINNED,
-    Box,
-    Drawing,
-    Material,
     arrangement_panels,
     draw_strip,
-    grid,
     pair_names,
     share_scale,
     strip_height,

@@ -22,22 +22,8 @@ from rsaflow.analyses.relatedness.condition_figures import (  # noqa: F401
 from rsaflow.engine.causes import ACROSS_HALVES
 from rsaflow.io.results import Row
 from rsaflow.viz import style
-from rsaflow.viz.page import (
-    BAR_ROW,
-    BELOW,
-    LEFT,
-    MARGIN,
-    Box,
-    Drawing,
-    Material,
-    Page,
-    bar_panel,
-    grid,
-    link_ends,
-    pair_names,
-    panel_width,
-    share_scale,
-)
+from rsaflow.viz.page import BELOW, LEFT, MARGIN, Box, Drawing, Material, Page, grid, panel_width
+from rsaflow.viz.panels import BAR_ROW, bar_panel, link_ends, pair_names, share_scale
 from rsaflow.viz.rdms import BETWEEN, pair_subsets, plot_arrangement, plot_pairs
 from rsaflow.viz.stimuli import Stimuli
 from rsaflow.viz.style import add_legend, bounds, padded, to_inches

@@ -17,7 +17,8 @@ from rsaflow.io.results import Row, read_rows
 from rsaflow.rdm import RDM
 from rsaflow.sources.fmri.mapping import OnRuns
 from rsaflow.sources.fmri.measuring import observe
-from rsaflow.stacks.stack import Stack, read_stack, write_stack
+from rsaflow.stacks.stack import Stack
+from rsaflow.stacks.storage import read_stack, write_stack
 from rsaflow.study.base import Key, Mask, MaskFile, StudyKeys, Texts
 from rsaflow.study.comparators import Scoring
 from rsaflow.study.distance import Distance, DistanceName
@@ -168,8 +169,8 @@ class JoinMaps(Testing):
         with about(f"searchlight '{self.key}'"):
             scores: list[Floats] = []
             for subject, design in zip(stack.subjects if spec.group else (), designs, strict=False):
-                own = [subject.holds(member) for member in stack.members]
-                mean = _mean(files[own].tolist(), reference)
+                sessions = [subject.holds(member) for member in stack.members]
+                mean = _mean(files[sessions].tolist(), reference)
                 if not scores:  # the group has no voxel that the first subject lacks
                     voxels = np.logical_or.reduce(np.isfinite(mean))
                 scores.append(mean[:, voxels])

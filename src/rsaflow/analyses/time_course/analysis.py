@@ -16,7 +16,8 @@ from rsaflow.inference.relabelling import TIE
 from rsaflow.io.files import save_arrays
 from rsaflow.io.results import read_rows
 from rsaflow.rdm import reordered, square
-from rsaflow.stacks.stack import Stack, read_stack
+from rsaflow.stacks.stack import Stack
+from rsaflow.stacks.storage import read_stack
 from rsaflow.study.base import Key, Milliseconds, StudyKeys, Text, Texts
 from rsaflow.study.comparators import Scoring
 from rsaflow.study.distance import DISTANCE_LABELS

@@ -17,16 +17,15 @@ from rsaflow.io.nifti import UNREADABLE, Grid, read_grid, read_mask
 from rsaflow.io.paths import resolve
 from rsaflow.io.tables import Table, read_numbers, read_table
 from rsaflow.io.variables import Variables, holds_arrays, read_variables
-from rsaflow.sources.supplied.source import (
+from rsaflow.sources.supplied.labels import (
     Known,
     Labels,
-    ReadySource,
     labels_of_array,
     labels_of_table,
     run_column,
-    split_part,
     stated_labels,
 )
+from rsaflow.sources.supplied.source import ReadySource, split_part
 from rsaflow.study.base import Key, Mask, StudyKeys, Text
 from rsaflow.study.distance import Distance
 

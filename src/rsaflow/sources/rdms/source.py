@@ -14,16 +14,8 @@ from rsaflow.io.results import absent_conditions
 from rsaflow.io.tables import NUMERIC, read_numbers, read_table
 from rsaflow.io.variables import Variables, holds_arrays, read_variables
 from rsaflow.rdm import RDM, ROUNDING
-from rsaflow.sources.supplied.source import (
-    Known,
-    Labels,
-    ReadySource,
-    Supplied,
-    labels_of_array,
-    quick_to_read,
-    split_part,
-    stated_labels,
-)
+from rsaflow.sources.supplied.labels import Known, Labels, labels_of_array, stated_labels
+from rsaflow.sources.supplied.source import ReadySource, Supplied, quick_to_read, split_part
 from rsaflow.stacks.stack import Stack
 from rsaflow.study.base import Key, StudyKeys
 from rsaflow.workflow.runtime import Running

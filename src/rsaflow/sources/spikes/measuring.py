@@ -55,7 +55,6 @@ class MeasureSpikes(OnSpikes):
         return {"trials": f"{folder}/stats/spike_trials/{self.source}.tsv"}
 
     def stacks(self, job: Running) -> Iterator[Stack]:
-
         key, spec = self.source, self.spec
         with about(f"source '{key}'"):
             population = self.population(job, [spec.window_ms])
@@ -109,7 +108,6 @@ class MeasureWindows(OverTime, OnSpikes):
     """All windows rest on the same units and trials."""
 
     def stacks(self, job: Running) -> Iterator[Stack]:
-
         with about(f"source '{self.source}' over time"):
             population = self.population(job, self.windows_ms)
             matrices, undefined = window_rdms(population, self.spec, np.array(self.windows_ms))

@@ -143,7 +143,7 @@ def _roi_lines(
 ) -> Iterator[str]:
     members = [Member(row["subject"], row.get("session", "")) for row in rows]
     sessions = (
-        split_runs([ids for ids, own in zip(roles.by_run, members, strict=True) if own == member])
+        split_runs([ids for ids, who in zip(roles.by_run, members, strict=True) if who == member])
         for member in set(members)
     )
     repeated = all(set().union(*s["selection"]) <= set().union(*s["analysed"]) for s in sessions)
