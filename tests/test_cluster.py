@@ -12,18 +12,16 @@ import numpy as np
 from studies import CHECKOUT, IDS, command, run, save_fmri, save_rows, save_study, save_table
 
 from rsaflow.sources.fmri.mapping import MapSession
-from rsaflow.study.schema import Study
 from rsaflow.workflow.resources import measure, requests
 
 
 def test_requests_grow_with_the_input_and_double_at_each_retry(tmp_path):
-    study = Study(name="s", conditions="c.tsv")
     asked = []
     for conditions, shape in ((8, (40, 20, 1, 121)), (720, (100, 100, 20, 300))):
         table = save_table(tmp_path / f"{conditions}.tsv", {"id": range(conditions)})
         header = nib.Nifti1Image(np.broadcast_to(np.int16(0), shape), np.eye(4)).header
         (bold := tmp_path / f"{conditions}.nii").write_bytes(header.binaryblock + bytes(4))
-        size = measure([str(bold)] * 8, str(table), study)
+        size = measure([str(bold)] * 8, str(table), 10_000)
         needs = MapSession.model_construct().needs(size)
         asked.append(requests(needs, 1))
     small, large = asked

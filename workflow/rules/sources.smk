@@ -8,7 +8,7 @@ halves_wanted, exported = {name for part in plan.parts for name in part.halves()
 
 for source in plan.sources.values():
     stack = plan.stack_file(source.key)
-    key = source.key + {"members": "/{session}", "places": "/{place}", "": ""}[source.split]
+    key = {"members": f"{source.key}/{{session}}", "places": f"{source.key}/{{place}}", "": source.key}[source.split]
     exported += [stack, *deleted(stack, source.exports(OUT))]
 
     # Unless the source's own rules have taken these steps.
