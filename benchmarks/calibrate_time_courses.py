@@ -5,6 +5,7 @@ Usage: calibrate_time_courses.py [DATA SETS]
 
 import sys
 from collections import defaultdict
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -21,7 +22,7 @@ from rsaflow.sources.spikes.settings import Spikes
 from rsaflow.stacks.stack import EVERYONE, Stack
 
 RESAMPLES, ALPHA, UNITS, REPEATS, SIZE = 499, 0.05, 30, 4, 18
-CONTROL, UNEQUAL = " (not offered)", " (`equal_trials: false`, withheld)"
+CONTROL, UNEQUAL = " (not offered)", ", all trials (not offered)"
 EDGES = np.arange(-100.0, 201, 20)
 WINDOWS = np.column_stack([EDGES[:-3], EDGES[3:]])
 BEFORE = WINDOWS[:, 1] <= 0
@@ -49,7 +50,9 @@ def course(rng, tuning, distance="correlation", repeats=REPEATS, equal_trials=Tr
     spec = Spikes(nwb="none", distance=distance, equal_trials=equal_trials)
     population = population_of(trials, list(map(str, range(SIZE))), spec)
     pairs, places = upper(window_rdms(population, spec, WINDOWS)[0]), list(map(str, WINDOWS))
-    known = np.full((1, len(WINDOWS)), provenance(population, spec), dtype=object)
+    # Without the numbers of trials, the judge allows the tests that show why it withholds them.
+    known = replace(provenance(population, spec), trials={})
+    known = np.full((1, len(WINDOWS)), known, dtype=object)
     return Stack(population.ids, [EVERYONE], places, pairs[None], known, axis="time")
 
 
