@@ -14,15 +14,9 @@ from rsaflow.models.catalogue import MODELS
 @pytest.fixture(scope="module")
 def results(public_data, tmp_path_factory):
     public_data("kriegeskorte2008")
-    run(
-        folder := tmp_path_factory.mktemp("paper"),
-        "rdms",
-        "stats",
-        "claims",
-        "F2",
-        "S08",
-        study="kriegeskorte2008",
-    )
+    folder = tmp_path_factory.mktemp("paper")
+    # The claims need every table that is read here, and not the slow clustering.
+    run(folder, "rdms", "claims", "F2", "S08", study="kriegeskorte2008")
     return folder / "results/kriegeskorte2008"
 
 
