@@ -12,7 +12,7 @@ import jinja2
 from PIL import Image
 
 from rsaflow.io.files import read_text, write_text
-from rsaflow.io.results import read_rows
+from rsaflow.io.results import read_frame, read_rows
 from rsaflow.report.numbers import cell_text
 from rsaflow.study.comparators import COMPARATOR_LABELS
 from rsaflow.viz.wording import series
@@ -111,10 +111,7 @@ class WriteReport(Step):
             "names": lambda keys: series(study.labels.get(key, key) for key in keys),
             "comparators": COMPARATOR_LABELS | {"partial": "partial correlation"},
             "versions": {"Python": platform.python_version()}
-            | {
-                name: metadata.version(name)
-                for name in ("rsaflow", "snakemake", *sorted(LIBRARIES.values()))
-            },
+            | {name: metadata.version(name) for name in SOFTWARE},
         }
         pictures = {
             section: [
@@ -151,8 +148,6 @@ def _picture(title: str, stem: str) -> Picture:
 
 
 def _listing(name: str, file: str) -> Listing:
-    from rsaflow.io.results import read_frame  # pandas would slow the planning of every run
-
     frame = read_frame(file)
     numeric = [kind.kind in "if" for kind in frame.dtypes]
     rows = [

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
 from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 
 from rsaflow.errors import InputError
@@ -78,8 +77,10 @@ class ExportTables(Step):
     inner: Sequence[str]  # the folders under rdms/
 
     def run(self, job: Running) -> None:
-        for name, inner in product(self.rdms, self.inner):
-            _export(job.stack(name), job.folder, inner, name)
+        for name in self.rdms:
+            stack = job.stack(name)
+            for inner in self.inner:
+                _export(stack, job.folder, inner, name)
 
 
 def _export(stack: Stack, folder: str, inner: str, name: str) -> None:
