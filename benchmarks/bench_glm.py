@@ -54,9 +54,9 @@ with tempfile.TemporaryDirectory() as folder:
         ]
 
     expected = np.array([own.get_fdata().ravel(order="F") for own in first_level(image)])
-    difference = np.abs(SessionModel(designs, ids).t_maps(series) - expected).max()
+    difference = np.abs(SessionModel(designs, ids).fit(series).t_maps() - expected).max()
     print(f"Largest difference from nilearn's t values: {difference:.1e}")
-    ours = seconds(lambda: SessionModel(designs, ids).t_maps(series))
+    ours = seconds(lambda: SessionModel(designs, ids).fit(series).t_maps())
     met = [
         difference < 1e-3,
         report(
@@ -67,7 +67,7 @@ with tempfile.TemporaryDirectory() as folder:
         ),
         report(
             "t maps from gzipped files",
-            seconds(lambda: load_session(runs, ids, settings).t_maps()),
+            seconds(lambda: load_session(runs, ids, settings).fit().t_maps()),
             "FirstLevelModel",
             seconds(
                 lambda: first_level(nib.concat_images([run["bold"] for run in runs], axis=3)), 1

@@ -68,7 +68,7 @@ def subject(rng, designs, signal):
     model = SessionModel(designs, IDS)
     return (
         Observations(betas, IDS, IDS * RUNS, folds, spread, sum(fit.dof for fit in fits)),
-        Observations(model.t_maps(runs), IDS, IDS),
+        Observations(model.fit(runs).t_maps(), IDS, IDS),
         RDM(white_noise_rdm(model.covariance, squared=False), IDS),
     )
 

@@ -89,7 +89,9 @@ def two_rois(rng, seed):
             "predictor_lengths": dict(zip(ids, lengths, strict=True)),
             "noise": RDM(white_noise_rdm(model.covariance, squared=False), ids),
         }
-        return [stack_of(distances(roi), **known) for roi in np.hsplit(model.t_maps(series), 2)]
+        return [
+            stack_of(distances(roi), **known) for roi in np.hsplit(model.fit(series).t_maps(), 2)
+        ]
 
     def run(events):
         shown = event_predictors(

@@ -10,11 +10,12 @@ from scipy.stats import binomtest
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import dmst_problems as problems
+from sklearn.metrics import adjusted_rand_score
 
 from rsaflow.clustering import dmst
 from rsaflow.clustering.categories import category_tests
 from rsaflow.clustering.consensus import consensus
-from rsaflow.clustering.partitions import adjusted_rand, kmeans_labels
+from rsaflow.clustering.partitions import kmeans_labels
 from rsaflow.clustering.stability import plateau_excess, stability
 from rsaflow.clustering.sweep import sweep, sweep_surrogates
 
@@ -81,7 +82,7 @@ def planted():
     surrogates = [sweep_surrogates(rdm, d_max, twins) for d_max in range(2, 10)]
     drawn = time.process_time()
     result = stability(sweeps, surrogates)
-    agreement = adjusted_rand(consensus(rdm, result.parents).labels, labels)
+    agreement = adjusted_rand_score(consensus(rdm, result.parents).labels, labels)
     print(
         f"213 objects in 8 clusters: sweep {swept - start:.0f} CPU s, surrogates "
         f"{drawn - swept:.0f}; {sum(region.stable for region in result.regions)} stable regions, "
@@ -113,7 +114,7 @@ def power():
             rdm, labels, twins = problems.planted(rng, 96, clusters, separation=separation)
             drawn = [sweep_surrogates(rdm, d_max, twins, 19, seed) for d_max in (2, 4, 6)]
             found.append(plateau_excess(drawn).p[:, clusters].min() <= 0.05)
-            agreement.append(adjusted_rand(kmeans_labels(rdm, clusters), labels))
+            agreement.append(adjusted_rand_score(kmeans_labels(rdm, clusters), labels))
         name = f"{clusters} clusters, {separation} apart (k-means agrees {np.mean(agreement):.2f})"
         rate(f"{name}, surrogates beaten", found)
     return True

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import shortest_path
+from sklearn.metrics import adjusted_rand_score
 
 from rsaflow.clustering.categories import category_tests, low_level_categories, shape_categories
-from rsaflow.clustering.partitions import adjusted_rand, average_linkage_labels, kmeans_labels
+from rsaflow.clustering.partitions import average_linkage_labels, kmeans_labels
 from rsaflow.errors import InputError
 
 
@@ -100,5 +101,5 @@ def test_shape_categories_partition_the_objects(rng):
 
 def test_the_usual_clusterings_recover_planted_clusters(rng):
     rdm, labels, _ = problems.planted(rng, 60, 4, separation=2)
-    assert adjusted_rand(average_linkage_labels(rdm, 4), labels) == 1
-    assert adjusted_rand(kmeans_labels(rdm, 4), labels) == 1
+    assert adjusted_rand_score(average_linkage_labels(rdm, 4), labels) == 1
+    assert adjusted_rand_score(kmeans_labels(rdm, 4), labels) == 1

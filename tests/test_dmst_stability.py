@@ -5,10 +5,10 @@ import dmst_problems as problems
 import numpy as np
 import pytest
 from scipy.stats import sem
+from sklearn.metrics import adjusted_rand_score
 
 from rsaflow.clustering.clouds import fit_cloud
 from rsaflow.clustering.consensus import consensus
-from rsaflow.clustering.partitions import adjusted_rand
 from rsaflow.clustering.solver import Solver
 from rsaflow.clustering.stability import plateau_excess, stability
 from rsaflow.clustering.sweep import Surrogates, Sweep, find_plateaus, sweep, sweep_surrogates
@@ -33,7 +33,7 @@ def test_planted_clusters_with_twins_are_stable_and_recovered(rng):
     rdm, labels, twins = problems.planted(rng, 90, 6, separation=1.5)
     result = problems.analyse(rdm, twins, (2, 6), runs=8, coarseness=4)
     assert result.chosen.stable
-    assert adjusted_rand(consensus(rdm, result.parents).labels, labels) == 1
+    assert adjusted_rand_score(consensus(rdm, result.parents).labels, labels) == 1
     excess = [region.excess for region in result.regions]
     assert excess == sorted(excess, reverse=True)
 
@@ -72,7 +72,7 @@ def test_the_summaries_follow_their_definitions(small):
     rdm, sweeps, surrogates = small
     result = stability(sweeps, surrogates)
     overlaps = [mean_overlap(runs.tolist()) for own in sweeps for runs in own.parents]
-    np.testing.assert_allclose([setting.overlap for setting in result.settings], overlaps)
+    np.testing.assert_allclose([setting["overlap"] for setting in result.settings], overlaps)
     for region in result.regions:
         own, span = sweeps[region.d_max - 2], slice(region.first, region.last + 1)
         means = own.clusters[span].mean(axis=1)

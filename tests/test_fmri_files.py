@@ -146,13 +146,13 @@ def test_other_events_are_modelled_or_ignored_as_the_study_says(tmp_path, rng):
 def test_runs_stored_as_scaled_integers_give_the_same_maps(tmp_path, rng):
     save_fmri(tmp_path, rng, runs=2)
     (runs,) = read_runs(tmp_path / "runs.tsv").values()
-    expected = load_session(runs, IDS, MODEL).t_maps()
+    expected = load_session(runs, IDS, MODEL).fit().t_maps()
     image = nib.load(runs[0]["bold"])
     nib.save(
         nib.Nifti1Image(image.get_fdata(), image.affine, image.header, dtype="i2"), runs[0]["bold"]
     )
     assert nib.load(runs[0]["bold"]).dataobj.slope < 0.1
-    np.testing.assert_allclose(load_session(runs, IDS, MODEL).t_maps(), expected, atol=0.05)
+    np.testing.assert_allclose(load_session(runs, IDS, MODEL).fit().t_maps(), expected, atol=0.05)
 
 
 def test_runs_on_different_grids_are_refused(tmp_path, rng):

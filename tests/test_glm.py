@@ -73,8 +73,8 @@ def test_t_maps_agree_with_nilearn(rng, baseline, noise, drift, kind):
     contrasts = np.vstack([np.eye(8), np.full(8, 1 / 8), rng.normal(size=8)])
     expected = [compute_contrast(labels, fits, np.pad(c, (0, 42))).stat() for c in contrasts]
     model, runs = SessionModel(designs, IDS), np.split(data, starts)
-    np.testing.assert_allclose(model.t_maps(runs), expected[:8], rtol=0, atol=1e-3)
-    np.testing.assert_allclose(model.t_maps(runs, contrasts), expected, rtol=0, atol=1e-3)
+    np.testing.assert_allclose(model.fit(runs).t_maps(), expected[:8], rtol=0, atol=1e-3)
+    np.testing.assert_allclose(model.fit(runs).t_maps(contrasts), expected, rtol=0, atol=1e-3)
 
 
 def test_each_runs_scale_factor_is_applied(rng):
@@ -82,14 +82,14 @@ def test_each_runs_scale_factor_is_applied(rng):
     runs = np.split(rng.normal(size=(len(full), 20)), starts)
     model = SessionModel(designs, IDS)
     stored = [(run / scale, scale) for run, scale in zip(runs, (0.5, 3, 10), strict=True)]
-    np.testing.assert_allclose(model.t_maps(stored), model.t_maps(runs), atol=1e-4)
+    np.testing.assert_allclose(model.fit(stored).t_maps(), model.fit(runs).t_maps(), atol=1e-4)
 
 
 def test_voxels_without_signal_get_nan(rng):
     designs, full, starts = make_runs(rng)
     runs = np.split(rng.normal(100, 1, (len(full), 5)), starts)
     runs[0][:, 0], runs[1][7, 1], runs[2][0, 2] = 100.1, np.nan, np.inf
-    maps = SessionModel(designs, IDS).t_maps(runs)
+    maps = SessionModel(designs, IDS).fit(runs).t_maps()
     assert np.isnan(maps[:, :3]).all()
     assert np.isfinite(maps[:, 3:]).all()
 
@@ -104,7 +104,7 @@ def test_one_run_is_in_memory_at_a_time(rng):
         earlier.append(weakref.ref(run))
         return run
 
-    SessionModel(designs, IDS).t_maps(map(read, designs))
+    SessionModel(designs, IDS).fit(map(read, designs)).t_maps()
     assert len(earlier) == 3
 
 

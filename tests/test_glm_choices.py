@@ -171,15 +171,15 @@ def test_volumes_left_out_have_no_say(tmp_path, rng):
     save_table(tmp_path / "c.tsv", motion.assign(non_steady_state_outlier00=np.eye(80)[0]))
     (runs,) = read_runs(save_table(tmp_path / "runs.tsv", [rows[0] | {"motion": "c.tsv"}])).values()
     session = load_session(runs, IDS, Glm(max_displacement_mm=0.9))
-    before, bold = session.t_maps(), read_maps(runs[0]["bold"]).copy()
+    before, bold = session.fit().t_maps(), read_maps(runs[0]["bold"]).copy()
     bold[[0, 40]] *= 1.5
     save_image(runs[0]["bold"], bold.T.reshape(*SHAPE, 80, order="F"), tr=2)
-    np.testing.assert_allclose(session.t_maps(), before, atol=5e-3)
+    np.testing.assert_allclose(session.fit().t_maps(), before, atol=5e-3)
     assert [note["note"] for note in session.notes] == [
         "excluded: 1 of 80 are not in a steady state",
         "excluded: 1 of 80 are moving",
     ]
-    assert np.nanmax(np.abs(load_session(runs, IDS, Glm()).t_maps() - before)) > 1
+    assert np.nanmax(np.abs(load_session(runs, IDS, Glm()).fit().t_maps() - before)) > 1
 
 
 @pytest.mark.references

@@ -87,7 +87,6 @@ def test_from_sessions_to_the_report(tmp_path, sessions):
         ({"models": []}, "there is no model"),
         ({"models": "brain"}, "cannot explain itself"),
         ({"comparator": "partial"}, "go together"),
-        ({"comparator": "partial", "given": "nearby"}, "may share its noise"),
         ({"weighted": {"truth": ["01", "kind"]}}, "a name of its own"),
     ],
 )

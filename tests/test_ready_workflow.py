@@ -85,7 +85,7 @@ def test_what_is_discovered_is_a_study_without_problems(tmp_path, monkeypatch, r
     save_rows("data/conditions.tsv", rng.random((4, 5)), IDS)
     save_table("data/counts.tsv", {"unit": [1, 1, 2], "condition": IDS[1:], "count": [0, 1, 2]})
     sources = {"patterns": {}, "rdms": {}}
-    for found in discover(tmp_path / "data"):
+    for found in discover([tmp_path / "data"], None):
         sources[found.section] |= yaml.safe_load("\n".join(found.lines))
     assert sources == {
         "patterns": {

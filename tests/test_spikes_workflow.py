@@ -66,7 +66,7 @@ def test_every_way_in_of_the_guide_gives_the_same_rdm(tmp_path, recording):
 
 
 def test_each_kind_of_file_is_discovered(tmp_path, recording):
-    found = discover(tmp_path)
+    found = list(discover([tmp_path], None))
     nwb, rasters, counts, times = yaml.safe_load(
         "\n".join(line for own in found for line in own.lines)
     ).values()

@@ -40,11 +40,8 @@ def planned(folder, **keys):
 
 
 def independence(folder, plan, a, b):
-    """The judge's verdict on the saved stacks, whose sharing of data the plan must foresee."""
     first, second = (saved_stack(folder, plan, name) for name in (a, b))
-    basis = judge(first, Model.of_stack(second), Question()).basis
-    assert plan.share_data(a, b) == (basis != "independent")
-    return basis
+    return judge(first, Model.of_stack(second), Question()).basis
 
 
 @pytest.fixture(scope="module")

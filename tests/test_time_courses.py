@@ -55,7 +55,7 @@ def test_a_window_without_spikes_is_missing(tmp_path, rng):
     rdms, notes = window_rdms(population, spec, WINDOWS)
     assert [note["id"] for note in notes] == ["-100 to 0 ms"]
     result = permute([(rdms, model_of(np.arange(5) // 2))])
-    assert np.isnan(result.corrected().p).tolist() == [True, False, False, False]
+    assert np.isnan(result.corrected()[2]).tolist() == [True, False, False, False]
 
 
 @pytest.mark.parametrize(
@@ -74,10 +74,8 @@ def test_p_values_are_those_of_listing_every_permutation(rng, comparator, score)
     np.testing.assert_allclose(result.scores, null[0])
     np.testing.assert_allclose(result.p, np.mean(null >= null[0] - 1e-9, axis=0))
     corrected = np.mean(z.max(axis=1)[:, None] >= z[0] - 1e-9, axis=0)
-    np.testing.assert_allclose(result.corrected().p, corrected)
-    assert (corrected <= 0.05).tolist() == (
-        result.scores > result.corrected().threshold + 1e-9
-    ).tolist()
+    np.testing.assert_allclose(result.corrected()[2], corrected)
+    assert (corrected <= 0.05).tolist() == (result.scores > result.corrected()[1] + 1e-9).tolist()
 
 
 def test_twins_alone_do_not_make_a_category(rng):
@@ -91,7 +89,7 @@ def test_twins_alone_do_not_make_a_category(rng):
             )
             for own in (twins, None)
         )
-        rejected.append([result.corrected().p.min() <= 0.05 for result in results])
+        rejected.append([result.corrected()[2].min() <= 0.05 for result in results])
     aware, ignoring = np.mean(rejected, axis=0)
     assert aware < 0.15 < 0.5 < ignoring
 
@@ -105,8 +103,8 @@ def test_partial_keeps_only_the_window_that_the_given_model_leaves_unexplained(r
     rdms, model = rdms_of(patterns), model_of(fine)
     plain = permute([(rdms, model)], permutations=199)
     partial = permute([(rdms, model)], "partial", 199, given=model_of(coarse)[None])
-    assert (plain.corrected().p <= 0.05).tolist() == [True, True]
-    assert (partial.corrected().p <= 0.05).tolist() == [False, True]
+    assert (plain.corrected()[2] <= 0.05).tolist() == [True, True]
+    assert (partial.corrected()[2] <= 0.05).tolist() == [False, True]
 
 
 def test_a_model_rdm_is_joined_by_id(rng):
@@ -125,7 +123,6 @@ def test_a_model_rdm_is_joined_by_id(rng):
     [
         ({"source": "counts"}, "holds counts, which have no times"),
         ({}, "`source` must name a source"),
-        ({"source": "IT", "models": "IT"}, "comes from the same trials"),
         ({"source": "IT", "models": "knid"}, "Did you mean 'kind'"),
         ({"source": "IT", "span_ms": [-0.1, 0.4]}, "in milliseconds"),
         (

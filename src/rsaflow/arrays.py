@@ -37,3 +37,11 @@ def repeat_numbers(keys: Ints) -> Ints:
     numbers = np.empty(len(keys), dtype=np.intp)
     numbers[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
     return numbers
+
+
+def percentiles(values: Floats, among: Floats | None = None) -> Floats:
+    """From 0 to 100, by default among themselves. Ties share their mean rank."""
+    known = np.sort(values if among is None else among)
+    distinct, places = np.unique(values, return_inverse=True)  # sorted keys are found faster
+    ranks = np.searchsorted(known, distinct, "left") + np.searchsorted(known, distinct, "right")
+    return np.where(np.isnan(values), np.nan, 50 * ranks[places] / max(len(known), 1))

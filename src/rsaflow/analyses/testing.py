@@ -11,7 +11,7 @@ from rsaflow.io.conditions import Conditions, check_categories
 from rsaflow.study.comparators import Scoring
 from rsaflow.study.schema import Inference
 from rsaflow.workflow.plan import Plan
-from rsaflow.workflow.resources import Size, testing
+from rsaflow.workflow.resources import Size
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.step import Step
 
@@ -22,7 +22,7 @@ class Testing(Step):
     seed: int = 0
 
     def needs(self, size: Size) -> tuple[float, float]:
-        return testing(size)
+        return 400 + 500 * size.pairs + size.text, size.text * (1 + size.resamples * 300)
 
     def question(self, job: Running, spec: Scoring | None = None, **keys: Any) -> Question:
         """With the study's twins and resampling, and how `spec` scores its models."""

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rsaflow.arrays import Bools, Floats, Ints, codes
+from rsaflow.distances.observations import group_means
 from rsaflow.errors import InputError
 
 # A box splits into cleaner parts than a Gaussian does, and a Gaussian has more stragglers.
@@ -39,7 +40,7 @@ class Cloud:
         points = self._placed(scores)
         if self.geometry == "sphere":
             for _ in range(SPHERE_PASSES):
-                centres = _group_means(self._on_sphere(points), self.groups)
+                centres = group_means(self._on_sphere(points), self.groups, size[0])
                 points = self._placed(centres @ self.axes.T)
             points = self._on_sphere(points)
         matrix = squared_distances(points, self.signs)
@@ -82,18 +83,12 @@ def fit_cloud(matrix: Floats, groups: Ints) -> Cloud:
 
 
 def _cloud(geometry: str, points: Floats, signs: Floats, groups: Ints, missing: Bools) -> Cloud:
-    centres = _group_means(points, groups)
+    centres = group_means(points, groups, groups.max() + 1)
     middle = centres.mean(axis=0)
     _, spreads, directions = np.linalg.svd(centres - middle, full_matrices=False)
     axes = (spreads[:, None] * directions)[: len(centres) - 1]
     radii = np.linalg.norm(points[:, signs > 0], axis=1)
     return Cloud(geometry, groups, points - centres[groups], middle, axes, radii, signs, missing)
-
-
-def _group_means(points: Floats, groups: Ints) -> Floats:
-    sizes = np.bincount(groups)
-    ordered = points[np.argsort(groups, kind="stable")]
-    return np.add.reduceat(ordered, np.cumsum(sizes) - sizes) / sizes[:, None]
 
 
 def _sphere_centre(points: Floats, signs: Floats) -> Floats:

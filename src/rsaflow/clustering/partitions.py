@@ -1,11 +1,9 @@
 """The usual clusterings, to set beside D-MST's. Labels count from 0 in order of appearance."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.cluster.hierarchy import cut_tree, linkage
 from scipy.spatial.distance import squareform
 from sklearn.cluster import KMeans
-from sklearn.metrics import adjusted_rand_score
 
 from rsaflow.arrays import Floats, Ints, codes
 from rsaflow.clustering.clouds import completed, principal_coordinates
@@ -37,7 +35,3 @@ def kmeans_of_points(points: Floats, clusters: int, seed: int) -> Ints:
         points = np.linalg.qr((points - points.mean(axis=0)).T).R.T
     model = KMeans(min(clusters, distinct), n_init=STARTS, random_state=seed)
     return codes(model.fit_predict(points).tolist())
-
-
-def adjusted_rand(labels: ArrayLike, others: ArrayLike) -> float:
-    return float(adjusted_rand_score(labels, others))

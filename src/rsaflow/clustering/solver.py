@@ -10,15 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rsaflow.arrays import Bools, Floats, Ints
-from rsaflow.clustering.local_search import (
-    Neighbours,
-    crossed,
-    depths_of,
-    descendants,
-    improve,
-    neighbours,
-    paid,
-)
+from rsaflow.clustering import local_search
+from rsaflow.clustering.local_search import Neighbours, crossed, depths_of, improve, paid
 from rsaflow.clustering.max_sum import LANES, Graph, settle
 from rsaflow.clustering.pruning import promising_links, star_bound
 from rsaflow.errors import InputError
@@ -196,7 +189,7 @@ class Solver:
 
     @cached_property
     def _near(self) -> Neighbours:
-        return neighbours(self.costs)
+        return local_search.neighbours(self.costs)
 
     @cached_property
     def _floor(self) -> Floats:
@@ -224,7 +217,7 @@ def _rows(stream: np.random.Generator, runs: Ints, count: int) -> Floats:
 
 def _new_roots(parents: Ints, lots: Floats) -> Ints:
     """One object of each forest, drawn by the size of its subtree, and seldom a root already."""
-    weights = descendants(parents) * np.where(parents < 0, 0.2, 1)
+    weights = local_search.descendants(parents) * np.where(parents < 0, 0.2, 1)
     return np.argmin(-np.log1p(-lots) / (weights + 1e-9), axis=1)
 
 

@@ -22,16 +22,6 @@ LEAST_SPREAD = 0.01
 
 
 @dataclass(frozen=True)
-class Setting:
-    d_max: int
-    lam: float
-    mean_clusters: float
-    sd_clusters: float
-    overlap: float
-    converged: float  # the share of runs
-
-
-@dataclass(frozen=True)
 class Region:
     """Settings `first` to `last` of one sweep, both included, and the plateau of their count."""
 
@@ -86,7 +76,7 @@ class Stability:
     pass the screen follow by falling excess.
     """
 
-    settings: tuple[Setting, ...]
+    settings: tuple[dict[str, float], ...]  # a row for each d_max and λ
     regions: tuple[Region, ...]
     parents: Ints
 
@@ -115,14 +105,15 @@ def stability(sweeps: Sequence[Sweep], surrogates: Sequence[Surrogates]) -> Stab
     for index, sweep in enumerate(sweeps):
         overlaps, clusters = overlap_sums(sweep.parents), sweep.clusters
         runs = clusters.shape[1]
-        columns = (
-            sweep.lambdas,
-            clusters.mean(axis=1),
-            clusters.std(axis=1, ddof=1),
-            np.clip(np.diag(overlaps) / (runs * (runs - 1)), 0, 1),
-            sweep.converged.mean(axis=1),
-        )
-        settings += [Setting(sweep.d_max, *row) for row in np.column_stack(columns).tolist()]
+        columns = {
+            "lam": sweep.lambdas,
+            "mean_clusters": clusters.mean(axis=1),
+            "sd_clusters": clusters.std(axis=1, ddof=1),
+            "overlap": np.clip(np.diag(overlaps) / (runs * (runs - 1)), 0, 1),
+            "converged": sweep.converged.mean(axis=1),  # the share of runs
+        }
+        for row in np.column_stack([*columns.values()]).tolist():
+            settings.append({"d_max": sweep.d_max, **dict(zip(columns, row, strict=True))})
         candidates += _regions(sweep, overlaps, surrogates[index].observed, test, index)
 
     candidates.sort(key=lambda region: -region.excess)

@@ -1,12 +1,11 @@
-"""One source that a folder offers, the files among which to look, and the conditions' images."""
+"""One source that a folder offers, and the files among which to look."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from rsaflow.arrays import natural_key
-from rsaflow.io.files import IMAGE_SUFFIXES
 
 # These hold results, code or imaging data, which have their own way in.
 PASSED_OVER = {"results", "derivatives", "sourcedata", "code", "func", "anat", "fmap", "dwi"}
@@ -51,38 +50,3 @@ def candidates(folder: Path, *suffixes: str) -> list[Path]:
         files += [path for path in entries if path.name.lower().endswith(suffixes)]
         level = [path for path in entries if path.name not in PASSED_OVER and path.is_dir()]
     return sorted(filter(Path.is_file, files), key=lambda path: natural_key(str(path)))
-
-
-def find_images(folders: Sequence[Path]) -> list[Path]:
-    images = (path for folder in folders for path in candidates(folder, *IMAGE_SUFFIXES))
-    return list({written(path): path for path in images}.values())
-
-
-def image_ids(images: Sequence[Path]) -> list[str]:
-    """For a study of images alone: their names, or their paths where names repeat."""
-    stems = [path.stem for path in images]
-    return stems if len(set(stems)) == len(stems) else [written(path) for path in images]
-
-
-def condition_rows(
-    ids: Sequence[str], images: Sequence[Path], named: Mapping[str, str]
-) -> list[dict[str, str]]:
-    """An image belongs to an id if it is the only one whose path ends in that id or named file."""
-    endings: dict[str, list[Path]] = {}
-    for path in images:
-        for parts in (Path(written(path)).parts, Path(written(path)).with_suffix("").parts):
-            for start in range(len(parts)):
-                endings.setdefault(str(PurePosixPath(*parts[start:])), []).append(path)
-    matches = {name: endings.get(named.get(name, name), []) for name in ids}
-    image_of = {name: paths[0] for name, paths in matches.items() if len(paths) == 1}
-    if not image_of:
-        return [{"id": name} for name in ids]
-    cells = {name: written(path) for name, path in image_of.items()}
-    rows = [{"id": name, "image": cells.get(name, "")} for name in ids]
-    if all(Path(name).suffix.lower() in IMAGE_SUFFIXES for name in ids):
-        rows = [row | {"label": Path(row["id"]).stem} for row in rows]
-    # Stimuli sorted into folders are sorted into categories.
-    if 1 < len({path.parent for path in image_of.values()}) < len(image_of):
-        for row in rows:
-            row["folder"] = image_of[row["id"]].parent.name if row["id"] in image_of else ""
-    return rows

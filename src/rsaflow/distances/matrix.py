@@ -60,12 +60,8 @@ def pooled_distances(
         with about(ensemble.label):
             data = _complete(ensemble)
             values = np.asarray(data.patterns, dtype=float)
-            if distance in CROSS_VALIDATED:
-                factors = fold_factors(data, values, data.residuals, distance, noise)
-                matrix = products_across_folds(*factors, data.present)
-            else:
-                matrix = difference_products(*mean_factors(data, values, data.residuals, noise))
-                matrix.clip(0, out=matrix)
+            both = factors(data, values, data.residuals, distance, noise)
+            matrix = products(*both, data.present if distance in CROSS_VALIDATED else None)
         channels += values.shape[-1]
         if total.ndim:
             total += (matrix - total) * (values.shape[-1] / channels)
@@ -96,30 +92,23 @@ def _complete(data: Observations) -> Observations:
     return data if data.complete.all() else data.of_channels(data.complete)
 
 
-def mean_factors(
-    data: Observations, values: Floats, residuals: Floats | None, noise: NoiseName
-) -> tuple[Floats, Floats]:
-    """The conditions' mean patterns, over the noise and plain, for `difference_products`."""
-    means = group_means(values, data.condition_numbers, len(data.ids))
-    # A large common baseline would cancel only up to rounding.
-    means -= means.mean(axis=-2, keepdims=True)
-    if noise == "none":
-        return means, means
-    if residuals is None:
-        spread = residuals_of_repeats(values, data.condition_numbers)
-    else:
-        spread = Residuals(residuals, data.dof or 0)
-    return times_precision(means, spread, noise), means
-
-
-def fold_factors(
+def factors(
     data: Observations,
     values: Floats,
     residuals: Floats | None,
     distance: DistanceName,
     noise: NoiseName,
 ) -> tuple[Floats, Floats]:
-    """Each fold's mean patterns, in the two forms that `products_across_folds` multiplies."""
+    """The mean patterns, by fold if cross-validated, in the two forms that `products` takes."""
+    spread = None if residuals is None else Residuals(residuals, data.dof or 0)
+    if distance not in CROSS_VALIDATED:
+        means = group_means(values, data.condition_numbers, len(data.ids))
+        # A large common baseline would cancel only up to rounding.
+        means -= means.mean(axis=-2, keepdims=True)
+        if noise == "none":
+            return means, means
+        spread = spread or residuals_of_repeats(values, data.condition_numbers)
+        return times_precision(means, spread, noise), means
     present, absent = data.present, ~data.present.ravel()
     cells = group_means(
         values, data.fold_numbers * len(data.ids) + data.condition_numbers, present.size
@@ -144,8 +133,7 @@ def fold_factors(
     right = by_fold(cells)
     if noise == "none":
         return right, right
-    if residuals is not None:
-        spread = Residuals(residuals, data.dof or 0)
+    if spread:
         if noise == "diagonal":  # equal factors take half the work
             right *= np.sqrt(inverse_variances(spread, noise))[..., None, :]
             return right, right
@@ -160,16 +148,14 @@ def fold_factors(
     return left, right
 
 
-def difference_products(left: Floats, right: Floats) -> Floats:
-    """(lᵢ − lⱼ)·(rᵢ − rⱼ), from (..., conditions, channels) to (..., conditions, conditions)."""
-    return _of_differences(left @ right.mT, left.shape[-1])
+def products(left: Floats, right: Floats, present: Bools | None) -> Floats:
+    """(lᵢ − lⱼ)·(rᵢ − rⱼ), from (..., conditions, channels) to (..., conditions, conditions).
 
-
-def products_across_folds(left: Floats, right: Floats, present: Bools) -> Floats:
-    """The same with l and r from different folds, averaged over all ordered pairs of folds.
-
-    The arrays are (..., folds, conditions, channels), and 0 where not `present`.
+    With `present`, the arrays have folds before the conditions, and are 0 where it is false. Then
+    l and r are from different folds, and all ordered pairs of folds are averaged.
     """
+    if present is None:
+        return np.maximum(_of_differences(left @ right.mT, left.shape[-1]), 0)
     if not present.all():
         return _unbalanced(left, right, present.astype(float)) / left.shape[-1]
     folds = len(present)
@@ -230,26 +216,19 @@ def distances_in_sets(data: Observations, distance: DistanceName, noise: NoiseNa
 
         return angles
 
-    def factors(values: Floats, residuals: Floats | None) -> tuple[Floats, Floats]:
-        if distance in CROSS_VALIDATED:
-            return fold_factors(data, values, residuals, distance, noise)
-        return mean_factors(data, values, residuals, noise)
-
-    def products(left: Floats, right: Floats) -> Floats:
-        if distance in CROSS_VALIDATED:
-            return pairs(products_across_folds(left, right, data.present))
-        return pairs(difference_products(left, right)).clip(0)
-
+    present = data.present if distance in CROSS_VALIDATED else None
     if noise == "shrinkage":  # the only estimate that depends on the channels beside it
         rows = _gatherer(values)
-        residuals = None if data.residuals is None else _gatherer(data.residuals)
-        return lambda sets: products(*factors(rows(sets), residuals(sets) if residuals else None))
-    left, right = factors(values, data.residuals)
+        residuals = (lambda _: None) if data.residuals is None else _gatherer(data.residuals)
+        return lambda sets: pairs(
+            products(*factors(data, rows(sets), residuals(sets), distance, noise), present)
+        )
+    left, right = factors(data, values, data.residuals, distance, noise)
+    lefts = _gatherer(left)
     if left is right:
-        both = _gatherer(left)
-        return lambda sets: products(gathered := both(sets), gathered)
-    lefts, rights = _gatherer(left), _gatherer(right)
-    return lambda sets: products(lefts(sets), rights(sets))
+        return lambda sets: pairs(products(gathered := lefts(sets), gathered, present))
+    rights = _gatherer(right)
+    return lambda sets: pairs(products(lefts(sets), rights(sets), present))
 
 
 def _gatherer(values: Floats) -> OfSets:

@@ -145,7 +145,7 @@ def _permuted(stack: Stack, models: Mapping[str, Model], question: Question) -> 
     if not nulls:
         return findings
     tested = np.array([_tested(finding.verdicts) for finding in findings.values()])
-    chance, threshold, p = np.empty((3, *tested.shape))
+    chance, threshold, p = results = np.empty((3, *tested.shape))
     for family in _families(tested.shape, question):
         first, *others = joined = nulls[family[0]]
         if any(len(null.values) != len(first.values) for null in others) or (
@@ -154,11 +154,9 @@ def _permuted(stack: Stack, models: Mapping[str, Model], question: Question) -> 
             raise InputError("a maximum over models needs them to have the same conditions.")
         values = np.hstack([null.values[:, family[1]] for null in joined])
         ties = np.hstack([np.resize(null.tie, tested.shape[1])[family[1]] for null in joined])
-        test = replace(first, values=values, tie=ties).corrected(
-            question.alpha, tested[family].ravel()
-        )
-        for whole, part in ((chance, test.chance), (threshold, test.threshold), (p, test.p)):
-            whole[family] = part.reshape(len(joined), -1)
+        null = replace(first, values=values, tie=ties)
+        test = null.corrected(question.alpha, tested[family].ravel())
+        results[:, *family] = test.reshape(3, len(joined), -1)
     return {
         name: replace(
             finding, p_corrected=p[at], more={"chance": chance[at], "threshold": threshold[at]}

@@ -67,7 +67,8 @@ class Question:
         """A condition with no twin is a group of its own."""
         return codes(self.twins.get(name, index) for index, name in enumerate(ids))
 
-    def categories(self, categories: Mapping[str, str], ids: Sequence[str]) -> Categories:
+    def categories(self, categories: Mapping[str, str], ids: Sequence[str] = ()) -> Categories:
+        ids = ids or list(categories)
         return Categories((categories[name] for name in ids), self.twin_groups(ids).tolist())
 
 
@@ -125,7 +126,8 @@ def uneven_trials(known: Provenance) -> bool:
 
 def _split(a: Stack, b: Stack) -> bool:
     """Whether each has halves, and neither half shares data with the other's other half."""
-    return bool(a.halves and b.halves) and not any(
+    halved = a.halves and b.halves and all(half.conditions for half in (*a.halves, *b.halves))
+    return bool(halved) and not any(
         overlap(first.recordings, second.recordings)
         for first, second in zip(a.halves, b.halves[::-1], strict=True)
     )
@@ -201,6 +203,6 @@ def _design_favours(data: Stack, model: Model, question: Question) -> bool:
     # The noise is the side that is relabelled, so the pairs in use stay the same.
     couple, others = (square(pairs[None]), square(noise[0])), square(given) if len(given) else None
     null = permute([couple], comparator, 999, question.seed, given=others)
-    test, score = null.corrected(FAVOURED_P), null.scores[0]
+    (chance, threshold, _), score = null.corrected(FAVOURED_P)[:, 0], null.scores[0]
     # Reaching the threshold is enough: with few conditions, no p can be as low as 0.05.
-    return bool(score >= test.threshold[0] - TIE and score > test.chance[0] + TIE)
+    return bool(score >= threshold - TIE and score > chance + TIE)

@@ -19,7 +19,7 @@ from rsaflow.study.comparators import COMPARATOR_LABELS, RANKED, UNCENTRED, WHIT
 
 FEWEST_PAIRS = 3
 VALUES_AT_ONCE = 2**17  # a block and its copies stay in the processor's cache
-NOTHING_LEFT = 1e-20  # a smaller share of a sum of squares is rounding error
+NOTHING_LEFT = 1e-10  # a smaller share of a length is rounding error
 BITS = 5  # a node of the tree has 32 branches, which vector instructions update at once
 BRANCHES = 2**BITS
 
@@ -122,7 +122,7 @@ class Space:
             values = _centred(values)
         if self.comparator == "partial":
             rest = values - values @ self.basis.T @ self.basis
-            return rest * (_squares(rest) > NOTHING_LEFT * _squares(values))[:, None]
+            return rest * (_lengths(rest) > NOTHING_LEFT * _lengths(values))[:, None]
         if self.comparator in WHITENED:
             effects = _condition_sums(values, *self.ends, self.size) @ self.inverse
             return _without_effects(values, *self.ends, effects)
@@ -167,19 +167,15 @@ def unit_rows(rows: Floats) -> Floats:
     return rows / _lengths(rows)[:, None]
 
 
-def _squares(rows: Floats) -> Floats:
-    return np.vecdot(rows, rows)
-
-
 def _lengths(rows: Floats) -> Floats:
-    squares = _squares(rows)
+    squares = np.vecdot(rows, rows)
     return np.sqrt(np.where(squares > 0, squares, np.nan))
 
 
 def _centred(rows: Floats) -> Floats:
     means = rows.mean(axis=1)
     centred = rows - means[:, None]
-    centred[_squares(centred) <= 1e-26 * rows.shape[1] * means**2] = 0
+    centred[np.vecdot(centred, centred) <= 1e-26 * rows.shape[1] * means**2] = 0
     return centred
 
 

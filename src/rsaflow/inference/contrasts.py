@@ -5,18 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rsaflow.arrays import Bools, Floats
+from rsaflow.arrays import Bools, Floats, percentiles
 from rsaflow.inference.bootstrap import Bootstrap, PairSum, bootstrap
 from rsaflow.inference.corrections import maximum_test
 from rsaflow.inference.relabelling import Categories
 
 LABELLINGS_AT_ONCE = 250
-
-
-def percentiles(values: Floats) -> Floats:
-    """From 0 to 100; ties share their mean rank."""
-    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return 100 * (np.cumsum(counts) - counts / 2)[places] / len(values)
 
 
 SCALINGS: dict[str, Callable[[Floats], Floats]] = {
@@ -113,9 +107,8 @@ def discriminant(
     first = 1.0 * (categories.unit_labels == 0)[moves.right][:, categories.units]
     with np.errstate(invalid="ignore", divide="ignore"):
         blocks = np.split(first, range(LABELLINGS_AT_ONCE, len(first), LABELLINGS_AT_ONCE))
-        projector = _Projector(matrix, categories)
-        t = np.concatenate([_student(projector.project(block), block) for block in blocks])
-        projections = projector.project(first[[moves.observed]])[0]
+        t = np.concatenate([_student(_projections(matrix, categories, b), b) for b in blocks])
+        projections = _projections(matrix, categories, first[[moves.observed]])[0]
     observed = float(t[moves.observed])
     # With negative distances, half the labellings have no direction between their centroids.
     null = np.where(np.isnan(t), np.nan if np.isnan(observed) else -np.inf, t)
@@ -123,36 +116,26 @@ def discriminant(
     return Discriminant(projections, observed, p, moves.count, moves.exact)
 
 
-class _Projector:
-    def __init__(self, matrix: Floats, categories: Categories) -> None:
-        self.matrix = matrix
-        self.twins = None if categories.twins is None else 1.0 * ~categories.apart
-        self.outside = matrix * categories.apart
-        self.to_all, self.to_outside = matrix.sum(axis=0), self.outside.sum(axis=0)
+def _projections(matrix: Floats, categories: Categories, first: Floats) -> Floats:
+    """(labellings, conditions), for 0/1 rows that mark category 0."""
+    second, outside, twins = 1 - first, matrix * categories.apart, categories.twins is not None
+    to_first = first @ matrix
+    out_first = first @ outside if twins else to_first
+    to_second, out_second = matrix.sum(axis=0) - to_first, outside.sum(axis=0) - out_first
 
-    def project(self, first: Floats) -> Floats:
-        """(labellings, conditions) projections, for 0/1 rows that mark category 0."""
-        second = 1 - first
-        to_first = first @ self.matrix
-        out_first = to_first if self.twins is None else first @ self.outside
-        to_second, out_second = self.to_all - to_first, self.to_outside - out_first
-        sizes = [side.sum(axis=1, keepdims=True) - self._in_group(side) for side in (first, second)]
+    def without_group(values: Floats, more: Floats | float = 0) -> Floats:
+        in_group = (values + more) @ ~categories.apart if twins else values + more
+        return values.sum(axis=1, keepdims=True) - in_group
 
-        def pair_sum(a: Floats, b: Floats, to_b: Floats, out_a: Floats) -> Floats:
-            """Over the pairs of sets a and b that touch no member of each condition's group."""
-            along = a * to_b
-            return along.sum(axis=1, keepdims=True) - self._in_group(along + b * out_a)
-
-        spread_first = pair_sum(first, first, to_first, out_first) / (2 * sizes[0] ** 2)
-        spread_second = pair_sum(second, second, to_second, out_second) / (2 * sizes[1] ** 2)
-        across = pair_sum(first, second, to_second, out_first) / (sizes[0] * sizes[1])
-        separation = across - spread_first - spread_second  # the centroids' squared distance
-        nearer = (out_second / sizes[1] - spread_second) - (out_first / sizes[0] - spread_first)
-        defined = (sizes[0] > 0) & (sizes[1] > 0) & (separation > 1e-12 * np.abs(across))
-        return np.where(defined, nearer / (2 * separation), np.nan)
-
-    def _in_group(self, values: Floats) -> Floats:
-        return values if self.twins is None else values @ self.twins
+    # Sums over the pairs that touch no member of each condition's group.
+    sizes = without_group(first), without_group(second)
+    spread_first = without_group(first * to_first, first * out_first) / (2 * sizes[0] ** 2)
+    spread_second = without_group(second * to_second, second * out_second) / (2 * sizes[1] ** 2)
+    across = without_group(first * to_second, second * out_first) / (sizes[0] * sizes[1])
+    separation = across - spread_first - spread_second  # the centroids' squared distance
+    nearer = (out_second / sizes[1] - spread_second) - (out_first / sizes[0] - spread_first)
+    defined = (sizes[0] > 0) & (sizes[1] > 0) & (separation > 1e-12 * np.abs(across))
+    return np.where(defined, nearer / (2 * separation), np.nan)
 
 
 def _student(values: Floats, first: Floats) -> Floats:

@@ -9,15 +9,9 @@ from tqdm import trange
 
 from rsaflow.arrays import Bools, Floats, Ints
 from rsaflow.errors import InputError
+from rsaflow.inference import relabelling
 from rsaflow.inference.corrections import maximum_test
-from rsaflow.inference.relabelling import (
-    TIE,
-    Categories,
-    Relabellings,
-    group_relabellings,
-    pair_products,
-    relabellings,
-)
+from rsaflow.inference.relabelling import TIE, Categories, Relabellings, pair_products, relabellings
 from rsaflow.rdm import RDM, in_common, upper
 from rsaflow.study.comparators import Comparator
 
@@ -29,15 +23,6 @@ Couples = Sequence[tuple[Floats, Floats]]
 VALUES_AT_ONCE = 2**20
 # For standardised values: a smaller variance is rounding error.
 NO_VARIANCE = 1e-10
-
-
-@dataclass(frozen=True)
-class Corrected:
-    """Each array has a value for each place; NaN where the score is undefined."""
-
-    chance: Floats  # the mean over relabellings
-    threshold: Floats  # a higher score is significant after correction
-    p: Floats
 
 
 @dataclass(frozen=True)
@@ -59,8 +44,11 @@ class Null:
         share = np.mean(~(self.values < self.scores - self.tie), axis=0)
         return np.where(np.isnan(self.scores), np.nan, share)
 
-    def corrected(self, alpha: float = 0.05, tested: Bools | bool = True) -> Corrected:
-        """Over the places tested, each on the scale of its own null, so that none dominates."""
+    def corrected(self, alpha: float = 0.05, tested: Bools | bool = True) -> Floats:
+        """(3, places): chance, the score above which a place is significant, and its corrected p.
+
+        Each place tested is on the scale of its own null, so that none dominates.
+        """
         undefined = np.where(np.isnan(self.scores), np.nan, 0)
         values = np.ma.masked_invalid(self.values)
         chance = values.mean(axis=0).filled(np.nan) + undefined
@@ -69,7 +57,7 @@ class Null:
         untested = np.where(tested, undefined, np.nan)
         z = np.where(np.isnan(self.values), np.inf, (self.values - chance) / spread) + untested
         test = maximum_test([z], self.observed, alpha)
-        return Corrected(chance, chance + test.critical * spread + untested, test.p_corrected)
+        return np.array([chance, chance + test.critical * spread + untested, test.p_corrected])
 
 
 def permute(
@@ -100,7 +88,7 @@ def permute(
     elif categories and categories.crossed:
         moves = relabellings(groups, permutations, seed)
     elif grouped:
-        moves = group_relabellings(strata, groups, permutations, seed)
+        moves = relabelling.group_relabellings(strata, groups, permutations, seed)
     else:
         moves = relabellings(strata, permutations, seed)
 

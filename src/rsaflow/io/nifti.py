@@ -22,7 +22,7 @@ SECONDS = {"sec": 1.0, "msec": 0.001, "usec": 1e-6}
 MOST_VOXELS = 2**27  # 512³: an anatomical image at half a millimetre
 MOST_VALUES = 2**33
 GZIP_ERRORS = (EOFError, zlib.error, isal_zlib.error)
-UNREADABLE: tuple[Any, ...] = (OSError, ImageFileError, HeaderDataError, *GZIP_ERRORS)
+UNREADABLE: tuple[Any, ...] = (OSError, ValueError, ImageFileError, HeaderDataError, *GZIP_ERRORS)
 
 
 @dataclass(frozen=True)
@@ -101,18 +101,36 @@ def read_time_axis(path: FilePath) -> tuple[int, float, float, bool]:
     return image.shape[3], step, offset, unit in SECONDS
 
 
-def read_stored(path: FilePath) -> tuple[Array, float, float]:
-    """(volumes, voxels) in the file's own type, and the slope and intercept that scale them."""
+@contextmanager
+def _stored(path: FilePath) -> Iterator[Any]:
+    """The image's array proxy. ISA-L inflates several times as fast as nibabel's zlib."""
     image = _open(path)
     with _readable(path):
-        if str(path).lower().endswith(".gz"):
-            with igzip.open(path) as stream:
-                values = type(image).from_stream(stream).dataobj.get_unscaled()
-                stream.read()  # gzip checks its checksum only at the end
-        else:
-            values = image.dataobj.get_unscaled()
-    series = np.asarray(values).reshape(int(np.prod(image.shape[:3])), -1, order="F").T
-    return series, float(image.dataobj.slope), float(image.dataobj.inter)
+        if not str(path).lower().endswith(".gz"):
+            yield image.dataobj
+            return
+        with igzip.open(path) as stream:
+            yield type(image).from_stream(stream).dataobj
+            stream.read()  # gzip checks its checksum only at the end
+
+
+def count_volumes(path: FilePath) -> int:
+    return math.prod(read_shape(path)[3:])
+
+
+def read_volumes(path: FilePath) -> Iterator[Array]:
+    """One at a time, for a file too large to hold."""
+    with _stored(path) as stored:
+        for volume in np.ndindex(stored.shape[3:]):
+            yield stored[..., *volume]
+
+
+def read_stored(path: FilePath) -> tuple[Array, float, float]:
+    """(volumes, voxels) in the file's own type, and the slope and intercept that scale them."""
+    with _stored(path) as stored:
+        values = stored.get_unscaled()
+    series = np.asarray(values).reshape(math.prod(stored.shape[:3]), -1, order="F").T
+    return series, float(stored.slope), float(stored.inter)
 
 
 def read_maps(path: FilePath) -> Array:

@@ -41,10 +41,6 @@ class Member:
         object.__setattr__(self, "label", label)
 
     @property
-    def order(self) -> list[tuple[int, str]]:
-        return natural_key(self.label)
-
-    @property
     def path(self) -> tuple[str, ...]:
         """The subject and the session, without their prefixes, as far as there are any."""
         both = self.subject.removeprefix("sub-"), self.session.removeprefix("ses-")
@@ -111,4 +107,4 @@ def find_members(template: str) -> list[Member]:
     members = [Member(**match.groupdict()) for match in matches if match]
     if not members:
         raise InputError(f"{template}: no file matches. Paths start from the study file's folder.")
-    return sorted(members, key=lambda member: member.order)
+    return sorted(members, key=lambda member: natural_key(member.label))

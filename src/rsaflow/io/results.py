@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
 from rsaflow.io.files import FilePath, read_text, replacing
 
@@ -71,16 +71,12 @@ def absent_conditions(ids: Sequence[str], present: Collection[str]) -> list[Note
     return [exclusion("condition", name, "no data") for name in ids if name not in kept]
 
 
-class Caution(TypedDict):
+class Caution(NamedTuple):
     """A finding of quality control that a reader should see before any result."""
 
     check: str
     about: str
     caution: str
-
-
-def caution(check: str, about: str, text: str) -> Caution:
-    return Caution(check=check, about=about, caution=text)
 
 
 def read_frame(path: FilePath) -> "pd.DataFrame":

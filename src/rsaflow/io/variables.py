@@ -87,7 +87,9 @@ def read_variables(path: str) -> Variables:
     suffix = Path(path).suffix.lower()
     if suffix in PICKLES:
         raise InputError(f"{path}: {PICKLE_ADVICE} rsatoolbox does so with file_type='hdf5'.")
-    reader = {".mat": read_matlab, ".npy": _read_numpy, ".npz": _read_numpy}.get(suffix, _read_hdf5)
+    reader = {".mat": _read_matlab, ".npy": _read_numpy, ".npz": _read_numpy}.get(
+        suffix, _read_hdf5
+    )
     try:
         if Path(path).stat().st_size > LARGEST_BYTES:
             raise InputError(
@@ -149,7 +151,7 @@ def _numeric(value: Any) -> Array | None:
     return array if array.dtype.kind in "biuf" else None
 
 
-def read_matlab(path: FilePath) -> dict[str, Any]:
+def _read_matlab(path: FilePath) -> dict[str, Any]:
     """The variables, with MATLAB's order of axes but without axes of length 1.
 
     A struct is a dict, a struct array a dict of lists, and a cell array a list. Lists are flat,
@@ -158,17 +160,14 @@ def read_matlab(path: FilePath) -> dict[str, Any]:
     from pymatreader import read_mat  # slow to import, and tables do not need them
     from scipy.io.matlab import loadmat, matfile_version
 
-    try:
-        # They warn of objects that they cannot read, which matter only if they are asked for.
-        with warnings.catch_warnings(action="ignore"), Path(path).open("rb") as stream:
-            if matfile_version(stream)[0] == HDF5_VERSION:
-                variables = read_mat(path)
-            else:
-                # Of older files' struct arrays with several axes, pymatreader drops elements.
-                stored = loadmat(stream, squeeze_me=True)
-                variables = {name: _plain(value) for name, value in stored.items()}
-    except Exception as error:  # a damaged file raises almost anything
-        raise InputError(f"{path}: this cannot be read as a MATLAB file ({error}).") from None
+    # They warn of objects that they cannot read, which matter only if they are asked for.
+    with warnings.catch_warnings(action="ignore"), Path(path).open("rb") as stream:
+        if matfile_version(stream)[0] == HDF5_VERSION:
+            variables = read_mat(path)
+        else:
+            # Of older files' struct arrays with several axes, pymatreader drops elements.
+            stored = loadmat(stream, squeeze_me=True)
+            variables = {name: _plain(value) for name, value in stored.items()}
     return {name: variables[name] for name in sorted(variables) if name[0] not in "_#"}
 
 
@@ -183,18 +182,6 @@ def _plain(value: Any) -> Any:
         return value
     items = [_plain(item) for item in value.ravel(order="F")]
     return items if value.ndim else items[0]
-
-
-def field(struct: Any, name: str) -> Any:
-    """A variable or a struct's field. Dots lead into nested structs."""
-    for key in name.split("."):
-        fields = list(struct) if isinstance(struct, dict) else []
-        if key not in fields:
-            raise InputError(f"there is no `{name}`. {suggestion(key, fields)}")
-        struct = struct[key]
-    if struct is None:
-        raise InputError(f"`{name}` cannot be read. {OBJECT_ADVICE}")
-    return struct
 
 
 def as_id(label: Any) -> str:

@@ -1,26 +1,19 @@
-"""What a model returns, 1 − r between vectors too long to hold at once, and work in threads.
+"""What a model returns, and 1 − r between vectors too long to hold at once."""
 
-Tasks are cut up alike for any number of threads.
-"""
-
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
-from tqdm import tqdm
 
 from rsaflow.arrays import Array, Floats
 from rsaflow.errors import InputError, listing
 from rsaflow.io.results import Note
+from rsaflow.models.threads import in_threads
 
 CHUNK = 4096  # columns held in double precision at a time
 # A smaller variance, relative to the squared mean, is single-precision rounding.
 CONSTANT = 1e-13
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -33,7 +26,8 @@ class Dissimilarities:
 def correlate(vector: Callable[[int], Array], ids: Sequence[str], threads: int) -> Dissimilarities:
     """1 − r between the vectors that a function gives for each image's index."""
     vectors = np.empty((len(ids), vector(0).size), np.float32)
-    for_each(lambda i: np.copyto(vectors[i], vector(i).ravel()), len(ids), threads, "Vectors")
+    rows = range(len(ids))
+    list(in_threads(lambda i: np.copyto(vectors[i], vector(i).ravel()), rows, threads, "Vectors"))
     return Dissimilarities(correlation_distances([vectors], ids, threads))
 
 
@@ -69,24 +63,3 @@ def _moments(origin: Floats, chunk: Array) -> tuple[Floats, Floats]:
     moved = chunk.astype(float)
     moved -= origin[:, None]
     return moved @ moved.T, moved.sum(axis=1)
-
-
-def progress(items: Iterable[Item], label: str, total: int) -> Iterable[Item]:
-    return tqdm(items, desc=label, total=total, delay=3, mininterval=1) if label else items
-
-
-def in_threads(
-    task: Callable[[Item], Result], items: Sequence[Item], threads: int, label: str = ""
-) -> Iterator[Result]:
-    """The task's result for each item, in order. With a label, long work shows its progress."""
-    if threads == 1:
-        yield from progress(map(task, items), label, len(items))
-        return
-    with ThreadPoolExecutor(threads) as pool:
-        yield from progress(pool.map(task, items), label, len(items))
-
-
-def for_each(task: Callable[[int], object], count: int, threads: int, label: str = "") -> None:
-    """Run a task that stores its own result, for each index below `count`."""
-    for _ in in_threads(task, range(count), threads, label):
-        pass

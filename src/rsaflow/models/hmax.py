@@ -15,9 +15,10 @@ from rsaflow.errors import InputError
 from rsaflow.io.images import read_image
 from rsaflow.io.results import Note, note
 from rsaflow.models.catalogue import ModelSettings
-from rsaflow.models.dissimilarity import Dissimilarities, correlation_distances, in_threads
+from rsaflow.models.dissimilarity import Dissimilarities, correlation_distances
 from rsaflow.models.imaging import rgb_to_grey
 from rsaflow.models.stimuli import MID_GREY, Stimuli, on_background
+from rsaflow.models.threads import in_threads
 from rsaflow.models.v1 import ORIENTATIONS, pool, simple_cells
 
 # Each C1 band's pooling window, and its two filter sizes.

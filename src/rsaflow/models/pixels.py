@@ -7,9 +7,10 @@ from PIL import Image
 
 from rsaflow.arrays import Array, Floats
 from rsaflow.models.catalogue import ModelSettings
-from rsaflow.models.dissimilarity import Dissimilarities, correlate, in_threads
+from rsaflow.models.dissimilarity import Dissimilarities, correlate
 from rsaflow.models.imaging import Blur, gaussian, rgb_to_lab
 from rsaflow.models.stimuli import Stimuli
+from rsaflow.models.threads import in_threads
 
 LOW_RESOLUTION = 28
 BINS = 6

@@ -7,9 +7,10 @@ import numpy as np
 
 from rsaflow.arrays import Floats
 from rsaflow.models.catalogue import ModelSettings
-from rsaflow.models.dissimilarity import Dissimilarities, for_each
+from rsaflow.models.dissimilarity import Dissimilarities
 from rsaflow.models.imaging import WHITE, Blur, gaussian, rgb_to_xyz, transform, xyz_to_lab
 from rsaflow.models.stimuli import Stimuli
+from rsaflow.models.threads import in_threads
 
 XYZ_TO_OPPONENT = np.array(
     [
@@ -38,10 +39,9 @@ def scielab(stimuli: Stimuli, settings: ModelSettings) -> Dissimilarities:
     def convert(index: int) -> None:
         labs[index] = eye(rgb_to_xyz(stimuli.rgb[index])).reshape(-1, 3).T
 
-    for_each(convert, count, threads, "S-CIELAB images")
-    sums = np.zeros((count, count))
-    tasks = math.ceil(count / ROWS)
-    for_each(lambda i: _sum_delta_e(labs, i * ROWS, sums), tasks, threads, "S-CIELAB pairs")
+    list(in_threads(convert, range(count), threads, "S-CIELAB images"))
+    sums, firsts = np.zeros((count, count)), range(0, count, ROWS)
+    list(in_threads(lambda i: _sum_delta_e(labs, i, sums), firsts, threads, "S-CIELAB pairs"))
     return Dissimilarities((sums + sums.T) / (height * width))
 
 

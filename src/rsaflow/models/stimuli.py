@@ -13,8 +13,9 @@ from rsaflow.errors import InputError, listing
 from rsaflow.io.images import border, border_colour, is_lossy, read_image
 from rsaflow.io.results import Note, note
 from rsaflow.models.catalogue import ModelSettings
-from rsaflow.models.dissimilarity import in_threads, refuse_constant
+from rsaflow.models.dissimilarity import refuse_constant
 from rsaflow.models.imaging import rgb_to_grey
+from rsaflow.models.threads import in_threads
 
 Colour = tuple[int, int, int]
 

@@ -5,18 +5,14 @@ from functools import cache, partial
 
 import numba
 import numpy as np
+from tqdm import tqdm
 
 from rsaflow.arrays import Floats
 from rsaflow.models.catalogue import ModelSettings
-from rsaflow.models.dissimilarity import (
-    Dissimilarities,
-    correlation_distances,
-    for_each,
-    in_threads,
-    progress,
-)
+from rsaflow.models.dissimilarity import Dissimilarities, correlation_distances
 from rsaflow.models.imaging import rgb_to_grey
 from rsaflow.models.stimuli import Stimuli
+from rsaflow.models.threads import in_threads
 
 # Each complex cell's window, and the sizes of the simple cells that it pools.
 GROUPS = {4: (7, 9), 6: (11, 13, 15), 9: (17, 19, 21), 12: (23, 25, 27, 29)}
@@ -66,7 +62,7 @@ def cell_maps(padded: list[Floats], threads: int = 1) -> Iterator[Floats]:
 
     for window, sizes in GROUPS.items():
         for task in [*(partial(simple, size) for size in sizes), partial(pooled, window)]:
-            for_each(task, len(padded), threads)
+            list(in_threads(task, range(len(padded)), threads))
             yield block
 
 
@@ -80,7 +76,7 @@ def _responses(stimuli: Stimuli, threads: int, framed: bool) -> Iterable[Floats]
         return np.pad(image, MARGIN, constant_values=float(rgb_to_grey(np.array(background))))
 
     images = list(in_threads(padded, range(len(stimuli.ids)), threads))
-    return progress(cell_maps(images, threads), "V1 maps", BLOCKS)
+    return tqdm(cell_maps(images, threads), "V1 maps", BLOCKS, delay=3)
 
 
 def simple_cells(image: Floats, size: int, out: Floats) -> None:

@@ -36,12 +36,6 @@ REFERENCES = {
 }
 
 
-class Bibliography(set[str]):
-    def cite(self, short: str, full: str = "") -> str:
-        self.add(full or REFERENCES[short])
-        return short
-
-
 class Picture(NamedTuple):
     title: str
     file: str
@@ -99,14 +93,16 @@ class WriteReport(Step):
         environment = jinja2.Environment(
             loader=jinja2.DictLoader(sources), autoescape=True, undefined=jinja2.StrictUndefined
         )
-        bibliography = Bibliography()
+        bibliography: dict[str, str] = {}
         # What every part's methods text can use, besides its own `facts`.
         environment.globals |= {
             "study": study,
             "categories": self.categories,
             "twins": bool(job.conditions.cells("twin")),
             "rows": rows,
-            "cite": bibliography.cite,
+            "cite": lambda short, full="": bibliography.setdefault(
+                full or REFERENCES[short], short
+            ),
             "count": "{:,}".format,
             "names": lambda keys: series(study.labels.get(key, key) for key in keys),
             "comparators": COMPARATOR_LABELS | {"partial": "partial correlation"},

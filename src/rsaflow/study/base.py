@@ -2,15 +2,8 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    StringConstraints,
-    model_validator,
-)
+import pydantic
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
 from rsaflow.errors import suggestion
 
@@ -18,7 +11,7 @@ from rsaflow.errors import suggestion
 class Section(BaseModel):
     """A mapping whose keys must all be known."""
 
-    model_config = ConfigDict(
+    model_config = pydantic.ConfigDict(
         extra="forbid",
         frozen=True,
         allow_inf_nan=False,
@@ -26,7 +19,7 @@ class Section(BaseModel):
         use_attribute_docstrings=True,
     )
 
-    @model_validator(mode="before")
+    @pydantic.model_validator(mode="before")
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
         known = [field.alias or name for name, field in cls.model_fields.items()]
@@ -53,8 +46,10 @@ def _distinct(items: list[Any]) -> list[Any]:
     return items
 
 
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Key = Annotated[Text, StringConstraints(max_length=60), AfterValidator(_safe_in_file_names)]
+Text = Annotated[str, pydantic.StringConstraints(strip_whitespace=True, min_length=1)]
+Key = Annotated[
+    Text, pydantic.StringConstraints(max_length=60), AfterValidator(_safe_in_file_names)
+]
 Distinct = AfterValidator(_distinct)
 OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value)
 Texts = Annotated[list[Text], OneOrMore, Distinct]
@@ -64,7 +59,7 @@ Milliseconds = Annotated[float, Field(ge=-600_000, le=600_000)]
 class StudyKeys(BaseModel):
     """The top-level keys that a source or an analysis adds to the study file."""
 
-    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
+    model_config = pydantic.ConfigDict(use_attribute_docstrings=True, defer_build=True)
 
 
 class FileSource(Section):
@@ -91,7 +86,7 @@ class MaskFile(Section):
         """The same rule for a path that is resolved and filled in."""
         return self.model_copy(update={"file": file})
 
-    @model_validator(mode="after")
+    @pydantic.model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.threshold is not None and self.labels:
             raise ValueError("give `threshold` or `labels`, not both.")

@@ -85,3 +85,11 @@ class Distance(Section):
             return "1 − the cosine of their angle"
         noise = f", {_NOISE_PHRASES[self.noise]}" if self.distance in _NOISES else ""
         return f"the {DISTANCE_LABELS[self.distance]} per channel{noise}"
+
+
+class BoldDistance(Distance):
+    @model_validator(mode="after")
+    def _not_for_counts(self) -> Self:
+        if self.distance == "poisson_cv":
+            raise ValueError("`poisson_cv` is for spike counts. Use `distance: crossnobis`.")
+        return self

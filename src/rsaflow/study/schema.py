@@ -5,14 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import (
-    Field,
-    NonNegativeFloat,
-    NonNegativeInt,
-    ValidationError,
-    field_validator,
-    model_validator,
-)
+import pydantic
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, model_validator
 
 from rsaflow.errors import InputError, suggestion
 from rsaflow.study.base import Distinct, Key, Section, Text, Texts
@@ -26,6 +20,7 @@ class FigureSpec(Section):
 
     # Whether its RDMs are cut to the conditions that all of them have.
     in_common: ClassVar[bool] = False
+    drawn_in: ClassVar[str] = "figures"  # the module, beside its analysis
     kind: str
     rdms: Texts = Field(default_factory=list)
     note: Text | None = None
@@ -141,7 +136,7 @@ class Study(Section):
     dataset: Literal["demo", "haxby2001", "kriegeskorte2008", "zhang2011"] | None = None
     """A shipped data set, whose files appear in the folder that paths call {imported}."""
 
-    @field_validator("name")
+    @pydantic.field_validator("name")
     @classmethod
     def _names_a_folder(cls, name: str) -> str:
         if not re.fullmatch(r"\w[\w .-]{0,99}", name):
@@ -159,7 +154,7 @@ def load_study(path: Path, model: type[Study], overrides: Mapping[str, Any] | No
     """The validated study, or an error that lists what is wrong with it."""
     try:
         return model.model_validate(_merged(read_yaml(path), overrides or {}))
-    except ValidationError as error:
+    except pydantic.ValidationError as error:
         raise InputError("\n".join(_problem(path, item) for item in error.errors())) from None
 
 

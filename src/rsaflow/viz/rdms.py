@@ -10,21 +10,13 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.transforms import BboxTransformTo, ScaledTranslation, blended_transform_factory
 
+from rsaflow import arrays
 from rsaflow.arrays import Array, Floats
 from rsaflow.errors import InputError
 from rsaflow.rdm import RDM, in_common
 from rsaflow.viz import style
 from rsaflow.viz.stimuli import Stimuli, stimuli_for
-from rsaflow.viz.style import (
-    add_colorbar,
-    add_legend,
-    axes_or_new,
-    bare,
-    bounds,
-    fill_doc,
-    padded,
-    round_ticks,
-)
+from rsaflow.viz.style import bare, bounds, fill_doc, padded
 from rsaflow.viz.tags import SpreadTags, mark_categories, name_rows
 
 COLOUR_MAP = mpl.colormaps["viridis"].with_extremes(bad="white")
@@ -73,10 +65,11 @@ def plot_rdm(
         matrix, ids = rdm.to_numpy(float), list(map(str, rdm.index))
     if matrix.shape != (len(ids), len(ids)):
         raise InputError(f"an RDM is square, and this has the shape {matrix.shape}.")
-    stimuli, ax = stimuli_for(ids, stimuli), bare(axes_or_new(ax), "white")
+    stimuli, ax = stimuli_for(ids, stimuli), bare(style.axes_or_new(ax), "white")
     # Rows are kept sharp, unless there are so many that some would fall between the pixels.
     blend = "none" if len(ids) <= min(ax.bbox.size) else "auto"
-    values = _percentiles(matrix) if percentiles else matrix
+    pairs = matrix[~np.eye(len(matrix), dtype=bool) & ~np.isnan(matrix)]
+    values = arrays.percentiles(matrix, pairs) if percentiles else matrix
     image = ax.imshow(values, COLOUR_MAP, aspect="equal", interpolation=blend, origin="upper")
     if percentiles:
         image.set_clim(0, 100)
@@ -91,17 +84,8 @@ def plot_rdm(
         cax = ax.inset_axes((0.1, -0.105, 0.8, 0.055), transform=below)
         label = "dissimilarity (percentile)" if percentiles else "dissimilarity"
         ticks = [0, 50, 100] if percentiles else None
-        add_colorbar(cax, image, label, orientation="horizontal", ticks=ticks)
+        style.add_colorbar(cax, image, label, orientation="horizontal", ticks=ticks)
     return ax
-
-
-def _percentiles(matrix: Floats) -> Floats:
-    """Among the pairs; ties share their mean rank."""
-    pairs = np.sort(matrix[~np.eye(len(matrix), dtype=bool) & ~np.isnan(matrix)])
-    values, places = np.unique(matrix, return_inverse=True)
-    ranks = (np.searchsorted(pairs, values, "left") + np.searchsorted(pairs, values, "right")) / 2
-    shares = ranks[places].reshape(matrix.shape) / max(len(pairs), 1)
-    return np.where(np.isnan(matrix), np.nan, 100 * shares)
 
 
 @fill_doc
@@ -138,7 +122,7 @@ def plot_arrangement(
         ids, points = list(data.ids), arrange(data, seed)
     else:
         ids, points = list(map(str, data.id)), data[["x", "y"]].to_numpy(float)
-    stimuli, ax = stimuli_for(ids, stimuli), bare(axes_or_new(ax))
+    stimuli, ax = stimuli_for(ids, stimuli), bare(style.axes_or_new(ax))
     area = np.clip(700 / len(ids), 4, 7 if stimuli.pictured(ids) else 14)
     ax.scatter(points[:, 0], points[:, 1], area, stimuli.colours(ids), lw=0, zorder=3)
     x, y = (points.min(axis=0) + points.max(axis=0)) / 2
@@ -175,13 +159,13 @@ def plot_tree(
     else:
         rows = data.sort_values("leaf")
         leaves, joins = list(map(str, rows.id)), rows.joins_next.to_numpy(float)[:-1]
-    stimuli, ax = stimuli_for(leaves, stimuli), axes_or_new(ax)
+    stimuli, ax = stimuli_for(leaves, stimuli), style.axes_or_new(ax)
     spread = np.ptp(joins) or abs(joins[0]) or 1
     floor = max(joins.min() - 0.12 * spread, 0 if joins.min() >= 0 else -np.inf)
     ax.set(xlim=(floor, joins.max() + 0.03 * spread), ylim=(len(leaves) - 0.5, -0.5), yticks=[])
     ax.set_xlabel("mean dissimilarity", size=style.font_size(style.NORMAL - 1))
     ax.spines[["left", "top", "right"]].set_visible(False)
-    round_ticks(ax.xaxis)
+    style.round_ticks(ax.xaxis)
     if stimuli.colour_by:
         mark_categories(ax, stimuli, leaves)
     name_rows(ax, stimuli, leaves, STAGGER)
@@ -241,7 +225,7 @@ def plot_pairs(
     """
     first, second = (first, second) if first.ids == second.ids else in_common(first, second)
     subsets, colours = pair_subsets(stimuli_for(first.ids, stimuli), first.ids)
-    ax, x, y = axes_or_new(ax), first.pairs, second.pairs
+    ax, x, y = style.axes_or_new(ax), first.pairs, second.pairs
     size, alpha = np.clip(110 / np.sqrt(len(x)), 0.6, 4), np.clip(45 / np.sqrt(len(x)), 0.2, 0.9)
     # The subsets take turns, so that none lies on top of the others.
     turns = TURNS if colours else 1
@@ -252,14 +236,14 @@ def plot_pairs(
     ax.set(xlim=padded(x), ylim=padded(y))
     label_pair_axes(ax, names)
     if legend and colours:
-        add_legend(ax, colours)
+        style.add_legend(ax, colours)
     return ax
 
 
 def label_pair_axes(ax: Axes, names: Sequence[str]) -> None:
     for axis, name, length in zip((ax.xaxis, ax.yaxis), names, bounds(ax)[2:], strict=True):
         axis.set_label_text(f"{name}: dissimilarity", **style.LITERAL)
-        round_ticks(axis, 5 if length > 2 else 4)
+        style.round_ticks(axis, 5 if length > 2 else 4)
 
 
 def pair_subsets(stimuli: Stimuli, ids: Sequence[str]) -> tuple[Array, dict[str, str]]:

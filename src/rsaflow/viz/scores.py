@@ -9,22 +9,8 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from rsaflow.study.comparators import COMPARATOR_LABELS, UNCENTRED
-from rsaflow.viz.style import (
-    BLUE,
-    GREY,
-    INK,
-    LITERAL,
-    MEDIUM,
-    RULE,
-    add_legend,
-    axes_or_new,
-    fill_doc,
-    font_size,
-    padded,
-    palette,
-    round_ticks,
-    rows_above,
-)
+from rsaflow.viz import style
+from rsaflow.viz.style import INK, LITERAL, RULE, add_legend, axes_or_new, fill_doc, padded
 
 COLOURS = {"above chance": "#4a90bf", "not significant": "#c5dcec", "untested": "#f0d9a8"}
 CEILING = "#dcdcdc"
@@ -38,7 +24,7 @@ def plot_bars(
     *,
     errors: ArrayLike | None = None,
     remarks: Sequence[str] = (),
-    colours: Sequence[str] | str = BLUE,
+    colours: Sequence[str] | str = style.BLUE,
     label: str = "",
     ax: Axes | None = None,
 ) -> Axes:
@@ -62,7 +48,7 @@ def plot_bars(
     --------
     >>> ax = plot_bars([0.4, 0.1], ["IT", "V1"], errors=[0.05, 0.04], label="r")
     """
-    ax, lengths, size = axes_or_new(ax), np.asarray(values, float), font_size(MEDIUM)
+    ax, lengths, size = axes_or_new(ax), np.asarray(values, float), style.font_size(style.MEDIUM)
     rows, reach = np.arange(len(lengths)), np.nan_to_num(np.asarray(errors, float))
     ax.barh(rows, np.nan_to_num(lengths), 0.62, color=colours, lw=0)
     if errors is not None:
@@ -70,7 +56,7 @@ def plot_bars(
     ax.axvline(0, color=INK, lw=RULE)
     ax.set(xlim=padded(0, lengths - reach, lengths + reach), ylim=(len(rows) - 0.5, -0.5))
     ax.set_xlabel(label, **LITERAL)
-    round_ticks(ax.xaxis, 4)
+    style.round_ticks(ax.xaxis, 4)
     ax.set_yticks(rows if len(names) else [], names, size=size, **LITERAL)
     ax.tick_params("y", length=0, pad=4)
     ax.spines[["left", "top", "right"]].set_visible(False)
@@ -139,12 +125,12 @@ def plot_model_scores(
     limits = padded(0, rows.score - errors, rows.score + errors, extremes)
     ax.set(xlim=(-0.5, len(rows) - 0.5), ylim=limits)
     ax.set_ylabel(COMPARATOR_LABELS.get(comparator, "score"))
-    round_ticks(ax.yaxis, 6)
+    style.round_ticks(ax.yaxis, 6)
     names = [(labels or {}).get(model, model) for model in rows.model]
     slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor", "size": "medium", **LITERAL}
     ax.set_xticks(places, names, **slant)
     if differences is not None and (beaten := wins(rows, differences, alpha)):
-        heights, step = rows_above(ax, len(beaten))
+        heights, step = style.rows_above(ax, len(beaten))
         for y, (better, worse) in zip(heights, beaten.items(), strict=True):
             ax.plot([better, max(worse)], [y, y], "o-", markevery=[0], ms=2.5, color=INK, lw=RULE)
             ax.vlines(worse, y - step / 2, y, INK, lw=RULE)
@@ -204,13 +190,13 @@ def plot_time_course(
     --------
     >>> ax = plot_time_course(pd.read_table("stats/time_courses.tsv"))
     """
-    ax, colours, times = axes_or_new(ax), palette(scores.model), np.unique(scores.end_ms)
+    ax, colours, times = axes_or_new(ax), style.palette(scores.model), np.unique(scores.end_ms)
     step = np.diff(times).min() if len(times) > 1 else 1
     courses = {model: scores[scores.model == model].sort_values("end_ms") for model in colours}
     ax.axvline(0, color=INK, lw=0.5)
     for model, rows in courses.items():
         if "chance" in rows:
-            ax.plot(rows.end_ms, rows.chance, color=GREY, lw=0.5, ls=":")
+            ax.plot(rows.end_ms, rows.chance, color=style.GREY, lw=0.5, ls=":")
         if "threshold" in rows:
             ax.plot(rows.end_ms, rows.threshold, color=colours[model], lw=0.5, ls="--", alpha=0.7)
         ax.plot(rows.end_ms, rows.score, color=colours[model], lw=1.2, gid=str(model))
@@ -219,7 +205,7 @@ def plot_time_course(
     ax.set_xlabel("end of the window (ms after stimulus onset)")
     ax.set_ylabel(COMPARATOR_LABELS.get(comparator, "score"))
     if "significant" in scores:
-        heights, spacing = rows_above(ax, len(courses))
+        heights, spacing = style.rows_above(ax, len(courses))
         for y, (model, rows) in zip(heights, courses.items(), strict=True):
             starts, colour = rows.end_ms[rows.significant.eq(True)] - step / 2, colours[model]
             ax.barh(y, step, 0.6 * spacing, starts, color=colour, edgecolor=colour, lw=0.2)

@@ -21,9 +21,12 @@ def check_plan(plan: Plan) -> None:
     with problems.noted():
         _names(plan)
     named = not problems  # the analyses take it that the RDMs of figures and `compare` exist
-    for check in (_columns, _images):
-        with problems.noted():
-            problems.extend(check(plan))
+    with problems.noted():
+        problems.extend(_columns(plan))
+    with problems.noted():
+        for image in plan.conditions.images.values() if plan.conditions else ():
+            with problems.noted():
+                check_image(image)
     steps = [step for source in plan.sources.values() for step in source.steps]
     for part in plan.parts:
         with problems.noted():
@@ -40,7 +43,8 @@ def check_plan(plan: Plan) -> None:
         f"{f}: there is no such file. Paths start from the file that holds them." for f in absent
     )
     # A reader's own words for a missing file would say it twice.
-    missing += (text for text in problems if not any(f"{file}:" in text for file in absent))
+    lines = (line for text in problems for line in text.splitlines())
+    missing += (line for line in lines if not any(f"{file}:" in line for file in absent))
     missing.raise_any()
 
 
@@ -67,30 +71,14 @@ def _users_files(plan: Plan, files: list[str]) -> list[str]:
     return [file for file in dict.fromkeys([*files, *images]) if not plan.is_imported(file)]
 
 
-def _images(plan: Plan) -> Iterator[str]:
-    problems = Problems()
-    for image in plan.conditions.images.values() if plan.conditions else ():
-        with problems.noted():
-            check_image(image)
-    yield from problems
-
-
 def _names(plan: Plan) -> None:
-    problems = Problems()
-    named = [
-        *(
-            (name, "labels")
-            for name in plan.study.labels
-            if name not in (*plan.families, *plan.columns)
-        ),
-        *((name, "compare") for pair in plan.study.compare for name in pair),
-        *(
-            (name, f"figures.draw.{key}")
-            for key, spec in (plan.study.figures.draw or {}).items()
-            for name in spec.rdms
-        ),
-    ]
-    for name, where in named:
+    study, problems = plan.study, Problems()
+    named = {
+        "labels": [name for name in study.labels if name not in (*plan.families, *plan.columns)],
+        "compare": [name for pair in study.compare for name in pair],
+        **{f"figures.draw.{key}": spec.rdms for key, spec in (study.figures.draw or {}).items()},
+    }
+    for where, name in ((where, name) for where, names in named.items() for name in names):
         with problems.noted():
             plan.rdm(name, where)
     problems.raise_any()

@@ -3,16 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from pkgutil import resolve_name
 
-from rsaflow.discover.found import (
-    Choices,
-    Found,
-    condition_rows,
-    find_images,
-    image_ids,
-    quoted,
-    written,
-)
+from rsaflow.discover.found import Choices, Found, quoted, written
+from rsaflow.discover.images import condition_rows, find_images, image_ids
 from rsaflow.errors import InputError, listing
 from rsaflow.io.conditions import read_conditions
 from rsaflow.io.files import write_text
@@ -36,7 +30,8 @@ def write_draft(folders: Sequence[Path], choices: Choices, schema: Path) -> list
         if not folder.is_dir():
             raise InputError(f"{folder}: there is no such folder. Name those that hold your data.")
     folders = list(dict.fromkeys(folders))
-    found = [source for part in source_parts() for source in part.discover(folders, choices)]
+    finders = (resolve_name(part.discover) for part in source_parts() if part.discover)
+    found: list[Found] = [source for find in finders for source in find(folders, choices)]
     tables = {name: rows for source in found for name, rows in source.tables.items()}
     said = [f"Found {source.summary}." for source in found]
     if existing := _conditions_table(folders):
@@ -45,11 +40,9 @@ def write_draft(folders: Sequence[Path], choices: Choices, schema: Path) -> list
         said.append(f"Found the conditions table {existing}.")
     else:
         images = find_images(folders)
-        ids = list(dict.fromkeys(name for source in found for name in source.ids)) or image_ids(
-            images
-        )
+        ids = list(dict.fromkeys(name for source in found for name in source.ids))
         named = {name: file for source in found for name, file in source.stimuli.items()}
-        tables[CONDITIONS] = rows = condition_rows(ids, images, named)
+        tables[CONDITIONS] = rows = condition_rows(ids or image_ids(images), images, named)
         count, pictured = len(rows), sum(bool(row.get("image")) for row in rows)
         said += [f"Found an image for {pictured} of the {count} conditions."] * bool(images)
     _require_absent(list(tables))

@@ -11,16 +11,8 @@ from rsaflow.workflow.location import PACKAGE
 
 IMPORT = re.compile(r"^ *(?:from ([\w.]+) import (\([^)]*\)|.*)|import ([\w.]+))", re.MULTILINE)
 LIBRARIES = {name: name for name in ("matplotlib", "nibabel", "numba", "numpy", "scipy", "seaborn")}
-LIBRARIES |= {
-    "PIL": "pillow",
-    "pandas": "pandas",
-    "h5py": "h5py",
-    "openpyxl": "openpyxl",
-    "pynwb": "pynwb",
-    "pymatreader": "pymatreader",
-    "skimage": "scikit-image",
-    "sklearn": "scikit-learn",
-}
+LIBRARIES |= {name: name for name in ("pandas", "h5py", "openpyxl", "pynwb", "pymatreader")}
+LIBRARIES |= {"PIL": "pillow", "skimage": "scikit-image", "sklearn": "scikit-learn"}
 LARGEST_HASHED = 4_000_000  # bytes
 
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import BaseModel
 
-from rsaflow.discover.found import Choices, Found
 from rsaflow.study.schema import FigureSpec
 from rsaflow.workflow.source import Source
 from rsaflow.workflow.step import Figure, Settings, Step, Table
@@ -27,15 +26,11 @@ class Part:
     keys: BaseModel
     tables: ClassVar[Mapping[str, Table]] = {}  # written even if no step has a piece of them
     figure_kinds: ClassVar[Sequence[type[FigureSpec]]] = ()  # that `figures.draw` may ask for
+    discover: ClassVar[str] = ""  # 'module:function', from `init`'s folders and choices to `Found`s
     example: ClassVar[str] = ""  # YAML for a drafted study with no data
 
     def __init__(self, plan: "Plan") -> None:
         self.plan, self.study, self.keys = plan, plan.study, plan.study
-
-    @classmethod
-    def discover(cls, folders: Sequence[Path], choices: Choices) -> Iterable[Found]:
-        """What `init` finds for it."""
-        return ()
 
     def sources(self) -> Iterable[Source]:
         return ()
@@ -102,10 +97,10 @@ class Part:
         files: Sequence[str] = (),
         quality: bool = False,
     ) -> Figure:
-        """The figure that `kind`, in its module or its `figures`, draws. It also reads `files`."""
+        """The figure that `kind`, in its module or else beside it, draws. It also reads `files`."""
         plan, module = self.plan, type(self).__module__
         if getattr(vars(sys.modules[module]).get(kind), "__module__", "") != module:
-            module = f"{module.rpartition('.')[0]}.figures"
+            module = f"{module.rpartition('.')[0]}.{getattr(options, 'drawn_in', 'figures')}"
         tables = {
             table: [step.piece(plan.folder, key, table) for key in keys]
             for step, keys, names in shown

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple, TypeVar
 from rsaflow.errors import InputError, about, suggestion
 from rsaflow.io.conditions import Conditions, check_categories, read_conditions
 from rsaflow.io.paths import Member, identity, resolve
-from rsaflow.stacks.stack import Recording, overlap
+from rsaflow.stacks.stack import Recording
+from rsaflow.study.comparators import Scoring
 from rsaflow.study.schema import FigureSpec, Study, load_study
 from rsaflow.workflow.part import Part
 from rsaflow.workflow.schema import all_parts, study_model
@@ -115,11 +116,6 @@ class Plan:
             raise InputError(f"{self.file}: {where}: there is no RDM '{name}'. {hint}")
         return self.rdms[name]
 
-    def share_data(self, a: str, b: str) -> bool:
-        """What the judge will find of two RDMs' recordings, for a check that cannot wait."""
-        first, second = self.rdms[a], self.rdms[b]
-        return overlap(*(rdm.source.recordings(rdm.member) for rdm in (first, second)))
-
     def label(self, name: str) -> str:
         """What figures call an RDM, or a column."""
         labels = self.study.labels
@@ -130,9 +126,9 @@ class Plan:
         named = (f"{kind} {value}" for kind, value in who if value)
         return ", ".join([labels.get(rdm.place, rdm.about.title), *named])
 
-    def predictions(self, names: Sequence[str], where: str) -> dict[str, str]:
+    def predictions(self, spec: Scoring, where: str) -> dict[str, str]:
         """The labels of the models that an analysis names, each an RDM or a column."""
-        for name in names:
+        for name in (names := [*spec.scored, *spec.given]):
             if name in self.rdms and name in self.columns:
                 raise InputError(
                     f"{self.file}: {where}: '{name}' is both an RDM and a column. Rename one."

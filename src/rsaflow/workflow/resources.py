@@ -31,25 +31,13 @@ class Size:
     inputs: int
 
 
-def testing(size: Size) -> tuple[float, float]:
-    return 400 + 500 * size.pairs + size.text, size.text * (1 + size.resamples * 300)
-
-
 def drawing(size: Size) -> tuple[float, float]:
     return 600 + 500 * size.pairs + 8 * size.run, size.inputs * (3 + 50 * size.pairs)
 
 
-def reading(size: Size) -> tuple[float, float]:
-    return 25 * min(size.text, 150) + 300 * size.pairs + 12 * size.run, size.text + size.series / 10
-
-
 def requests(needs: tuple[float, float], attempt: int) -> dict[str, int]:
-    megabytes, seconds = needs
-    factor = 2 ** (attempt - 1)
-    return {
-        "mem_mb": math.ceil(LEAST_MB + megabytes) * factor,
-        "runtime": math.ceil(LEAST_MINUTES + seconds / 60) * factor,
-    }
+    amounts = {"mem_mb": LEAST_MB + needs[0], "runtime": LEAST_MINUTES + needs[1] / 60}
+    return {name: math.ceil(amount) * 2 ** (attempt - 1) for name, amount in amounts.items()}
 
 
 def measure(files: Sequence[str], conditions_file: str, resamples: int) -> Size:

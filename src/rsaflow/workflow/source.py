@@ -123,9 +123,6 @@ class Source:
     # Where a member's noise comes from, beyond this source. None for a model, which has no noise.
     shares: Callable[[Member], Sequence[Recording]] | None = lambda member: ()
     has_halves: bool = False
-    # If two of its RDMs can be related across disjoint halves: raises if a family's, in these
-    # members, are too small for the purpose named.
-    require_halves: Callable[[str, Sequence[Member], str], None] | None = None
     timed: Timed | None = None
 
     @cached_property

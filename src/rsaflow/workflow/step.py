@@ -61,7 +61,8 @@ class Step(Settings):
 
     def needs(self, size: resources.Size) -> tuple[float, float]:
         """Megabytes and seconds, above the least."""
-        return resources.reading(size)
+        megabytes = 25 * min(size.text, 150) + 300 * size.pairs + 12 * size.run
+        return megabytes, size.text + size.series / 10
 
     @classmethod
     def rule(cls) -> str:

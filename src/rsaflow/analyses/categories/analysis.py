@@ -13,15 +13,9 @@ from rsaflow.arrays import Floats
 from rsaflow.engine.evaluation import evaluate
 from rsaflow.engine.judge import Model, Question, Verdict, judge, strictest
 from rsaflow.errors import InputError, about, suggestion
+from rsaflow.inference import contrasts
 from rsaflow.inference.bootstrap import Bootstrap
-from rsaflow.inference.contrasts import (
-    SCALINGS,
-    bootstrap_category_effect,
-    category_means,
-    discriminant,
-    scaled_difference,
-    set_contrast,
-)
+from rsaflow.inference.contrasts import bootstrap_category_effect
 from rsaflow.inference.relabelling import Categories
 from rsaflow.io.conditions import Conditions
 from rsaflow.io.results import Row
@@ -144,15 +138,15 @@ class TestCategories(Testing):
 
 def _effect(stack: Stack, named: Mapping[str, str], asked: Question) -> Effect:
     (found,) = evaluate(stack, {"": Model.of_categories(named)}, asked).values()
-    ids = list(named)
-    between, within = category_means(stack.rdm().select(ids).matrix, asked.categories(named, ids))
+    matrix = stack.rdm().select(named).matrix
+    between, within = contrasts.category_means(matrix, asked.categories(named))
     return Effect(between=between, within=within, effect=found.score[0], **permuted(found))
 
 
 def _discriminant(stack: Stack, named: Mapping[str, str], asked: Question) -> tuple[Row, Floats]:
-    ids, (first, second) = list(named), dict.fromkeys(named.values())
-    sides, verdict = asked.categories(named, ids), judge(stack, Model.of_categories(named), asked)
-    result = discriminant(stack.rdm().select(ids).matrix, sides, asked.permutations, asked.seed)
+    matrix, (first, second) = stack.rdm().select(named).matrix, dict.fromkeys(named.values())
+    sides, verdict = asked.categories(named), judge(stack, Model.of_categories(named), asked)
+    result = contrasts.discriminant(matrix, sides, asked.permutations, asked.seed)
     test: Row = {"first": first, "second": second, "t": result.t, "p": verdict.allow(result.p)}
     for label, which in enumerate(("first", "second")):
         places, groups = (of[sides.labels == label] for of in (result.projections, sides.groups))
@@ -181,11 +175,10 @@ class OnPair(Testing):
             named = self.members(job.conditions, column, first.ids)
             if len(set(named.values())) < 2:
                 continue
-            ids = list(named)
             verdict = strictest(judge(stack, Model.of_categories(named), asked) for stack in stacks)
-            for scaling in SCALINGS:
-                difference = scaled_difference(first.matrix, second.matrix, scaling)
-                matrix, sides = reordered(difference, first.ids, ids), asked.categories(named, ids)
+            for scaling in contrasts.SCALINGS:
+                difference = contrasts.scaled_difference(first.matrix, second.matrix, scaling)
+                matrix, sides = reordered(difference, first.ids, [*named]), asked.categories(named)
                 key = {"a": a, "b": b, "category": column, "scaling": scaling}
                 rows += (key | row for row in self.rows(matrix, sides, verdict))
         job.write_rows(next(iter(self.tables)), rows)
@@ -216,7 +209,7 @@ class ContrastSets(OnPair):
         return set_members(conditions, column, self.sets, ids)
 
     def rows(self, matrix: Floats, sides: Categories, verdict: Verdict) -> Iterator[Row]:
-        results = set_contrast(matrix, sides, self.inference.bootstraps, self.seed)
+        results = contrasts.set_contrast(matrix, sides, self.inference.bootstraps, self.seed)
         formulas = ("a - b", "b - a", "sum of the two")
         for name, formula, draws in zip((*self.sets, "both"), formulas, results, strict=True):
             row = {"set": name, "contrast": formula, **_difference(draws, draws.p, verdict)}

@@ -11,16 +11,9 @@ from rsaflow.analyses.categories.analysis import CategoryFigure, SetContrast, se
 from rsaflow.analyses.layouts import arrangement_rows
 from rsaflow.errors import InputError
 from rsaflow.io.results import Row
-from rsaflow.viz import style
+from rsaflow.viz import panels, style
 from rsaflow.viz.page import BELOW, Box, Drawing, Material, grid
-from rsaflow.viz.panels import (
-    BAR_ROW,
-    THINNED,
-    arrangement_panels,
-    bar_panel,
-    draw_strip,
-    strip_height,
-)
+from rsaflow.viz.panels import BAR_ROW, THINNED, bar_panel, draw_strip
 from rsaflow.viz.stimuli import Stimuli
 from rsaflow.viz.style import padded, round_ticks, rows_above
 from rsaflow.viz.wording import SCALES, number, p_text, series
@@ -76,7 +69,7 @@ def discriminant_table(request: Request[CategoryFigure]) -> list[Row]:
 def discriminant(material: Material[CategoryFigure]) -> Drawing:
     """Conditions along the leave-one-out discriminant between two categories."""
     colours = style.palette(material.stimuli.conditions.levels(material.options.category))
-    strip = strip_height(material.stimuli, material.ids)
+    strip = panels.strip_height(material.stimuli, material.ids)
     panel = 0.28 + strip + DENSITIES + BELOW
     page = material.page(panel * len(material.rdms), colours, panels=len(material.rdms))
     results, thinned = [], False
@@ -153,7 +146,7 @@ def set_contrast(material: Material[SetContrast]) -> Drawing:
     page = material.page(ARRANGEMENTS + 2.3, dict(zip(sets, colours, strict=True)), panels=2)
     left, right = grid(2, 2, ARRANGEMENTS)
     boxes = [page.title(left, a), page.title(right, b, lettered=False)]
-    axes = arrangement_panels(page, boxes, tables, stimuli)
+    axes = panels.arrangement_panels(page, boxes, tables, stimuli)
     for name, ax in zip(material.rdms, axes, strict=True):
         line = material.rows(part="boundary", rdm=name).iloc[0]
         ax.axline((line.x, line.y), slope=np.tan(line.angle), color=style.GREY, ls="--")

@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from sklearn.metrics import adjusted_rand_score
 
 from rsaflow.analyses.testing import Testing
 from rsaflow.arrays import Array, Bools, Ints, codes
 from rsaflow.clustering.categories import category_tests, low_level_categories, shape_categories
 from rsaflow.clustering.consensus import Consensus, consensus
-from rsaflow.clustering.partitions import adjusted_rand, average_linkage_labels, kmeans_labels
+from rsaflow.clustering.partitions import average_linkage_labels, kmeans_labels
 from rsaflow.clustering.stability import stability
 from rsaflow.clustering.sweep import Surrogates, Sweep
 from rsaflow.engine.judge import Model, Question, judge
@@ -34,7 +35,7 @@ def find_clusters(job: Running, step: Testing, draws: int) -> None:
     scores, sets = score_rows(stack, forest, tested, step.question(job, permutations=draws))
     stable = {"stable": found.chosen.stable}
     tables = {
-        "cluster_settings": [vars(setting) for setting in found.settings],
+        "cluster_settings": list(found.settings),
         "cluster_regions": [r.row() | {"chosen": r is found.chosen} for r in found.regions],
         "cluster_sets": sets,
         "cluster_links": [row | stable for row in link_rows(rdm, forest)],
@@ -68,7 +69,7 @@ def partition_rows(rdm: RDM, forest: Consensus, seed: int) -> list[Row]:
     }
     rows = []
     for method, labels in methods.items():
-        agreement = adjusted_rand(forest.labels, labels)
+        agreement = adjusted_rand_score(forest.labels, labels)
         for name, label in zip(rdm.ids, _matched(labels, forest.labels), strict=True):
             rows.append(
                 {"method": method, "id": name, "cluster": label + 1, "adjusted_rand": agreement}

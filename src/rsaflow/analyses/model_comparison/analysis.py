@@ -79,30 +79,22 @@ class ModelComparisons(Part):
                     "show how subjects vary; sessions are not subjects. Set `generalise: "
                     "conditions`, or name the group RDM of a source with several subjects."
                 )
-            fields = on(self.plan, name, [spec.rdm, *self._labels(name)])
-            for given in spec.given:
-                if given in self.plan.rdms and self.plan.share_data(spec.rdm, given):
-                    raise InputError(
-                        f"{where}: '{given}' may share its noise with '{spec.rdm}', which would "
-                        "bias every partial correlation. Give an RDM from other data."
-                    )
+            models = self.plan.predictions(spec, f"model_comparisons.{name}")
+            fields = on(self.plan, name, [spec.rdm, *models])
             yield CompareModels(**fields, spec=spec, generalise=generalise)
 
     def figures(self) -> Mapping[str, Figure]:
         figures = {}
         for name, spec in self.keys.model_comparisons.items():
-            labels = {key: key for key in spec.weighted} | {spec.rdm: self.plan.label(spec.rdm)}
-            labels, shown = self._labels(name) | labels, [(CompareModels, [name], TABLES)]
+            labels = self.plan.predictions(spec, f"model_comparisons.{name}")
+            labels |= {key: key for key in spec.weighted} | {spec.rdm: self.plan.label(spec.rdm)}
+            shown = [(CompareModels, [name], TABLES)]
             figure = self.page("model_comparison", spec, shown, labels=labels)
             figures[f"model_comparison_{name}"] = figure
         return figures
 
     def facts(self) -> Mapping[str, Any]:
         return {name: self._subjects(name) for name in self.keys.model_comparisons}
-
-    def _labels(self, name: str) -> dict[str, str]:
-        spec = self.keys.model_comparisons[name]
-        return self.plan.predictions([*spec.scored, *spec.given], f"model_comparisons.{name}")
 
     def _subjects(self, name: str) -> int:
         rdm = self.plan.rdm(self.keys.model_comparisons[name].rdm, f"model_comparisons.{name}")

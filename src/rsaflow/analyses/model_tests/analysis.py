@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import product
 from typing import Annotated, ClassVar, Literal, TypedDict
 
 import numpy as np
@@ -63,11 +62,8 @@ class ModelTesting(Part):
 
     def problems(self) -> Iterator[str]:
         plan = self.plan
-        for brain, model in product(self.explained, plan.models):
-            if {brain, model} <= plan.rdms.keys() and (
-                brain == model or plan.share_data(model, brain)
-            ):
-                yield f"{plan.file}: model_tests: '{model}' shares data with '{brain}'."
+        for name in (name for name in self.explained if name in plan.models):
+            yield f"{plan.file}: model_tests: '{name}' cannot be a model of itself."
         for key, spec in plan.figures.items():
             if isinstance(spec, Models) and not set(spec.rdms) <= set(self.explained):
                 yield (

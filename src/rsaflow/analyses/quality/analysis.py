@@ -11,7 +11,7 @@ from rsaflow.engine.causes import Cause
 from rsaflow.engine.judge import uneven_trials
 from rsaflow.inference.permutation import permute
 from rsaflow.io.paths import Member, levels
-from rsaflow.io.results import Caution, caution
+from rsaflow.io.results import Caution
 from rsaflow.rdm import square
 from rsaflow.stacks.stack import Stack
 from rsaflow.workflow.part import Part
@@ -54,7 +54,7 @@ class AssessRdms(Testing):
         "reliability": Table(
             "Split-half reliability of each RDM, and its correlation with its design's imprint"
         ),
-        "cautions": Table(columns=["check", "about", "caution"]),
+        "cautions": Table(columns=Caution._fields),
     }
 
     def run(self, job: Running) -> None:
@@ -64,7 +64,7 @@ class AssessRdms(Testing):
             rows += _reliabilities(stack, self.seed)
             uneven = dict(trial_cautions(stack)) | uneven
         job.write_rows("reliability", rows)
-        job.write_rows("cautions", [*uneven.values(), *_cautions(rows)])
+        job.write_rows("cautions", map(Caution._asdict, [*uneven.values(), *_cautions(rows)]))
 
 
 def trial_cautions(stack: Stack) -> Iterator[tuple[Member, Caution]]:
@@ -76,7 +76,7 @@ def trial_cautions(stack: Stack) -> Iterator[tuple[Member, Caution]]:
                 "further from all others. A category that goes with that gets no p, and a model "
                 f"that does is tested too liberally. {Cause.UNEQUAL_TRIALS.cure}"
             )
-            yield member, caution("trials", member.name(stack.places[0]), text)
+            yield member, Caution("trials", member.name(stack.places[0]), text)
 
 
 def _reliabilities(stack: Stack, seed: int) -> Iterator[Reliability]:
@@ -109,14 +109,14 @@ def _related(a: Floats, b: Floats, seed: int) -> tuple[float, float]:
 def _cautions(rows: Sequence[Reliability]) -> Iterator[Caution]:
     for row in (row for row in rows if row["level"] == "group"):
         if row["split_half_p"] > 0.05:
-            yield caution(
+            yield Caution(
                 "reliability",
                 row["rdm"],
                 f"The two halves of the data do not clearly agree on this RDM (r = "
                 f"{row['split_half_r']:z.2f}, p = {row['split_half_p']:.2g}). It may be noise.",
             )
         if row["design_r"] > LEAST_IMPRINT and row["design_p"] < 0.01:
-            yield caution(
+            yield Caution(
                 "design",
                 row["rdm"],
                 f"The order and timing of the trials alone predict this RDM with r = "

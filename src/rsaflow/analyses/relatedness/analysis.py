@@ -26,6 +26,7 @@ NULLS_KEPT = 100
 
 
 class PlainPair(PairSpec):
+    drawn_in: ClassVar = "condition_figures"
     kind: Literal["arrangements", "condition_lines", "single_conditions"]
 
 
@@ -184,17 +185,14 @@ class Relatedness(Part):
             yield TestSingleConditions(**on(self.plan, key, pair))
 
     def halves(self) -> Iterator[str]:
-        return (self.plan.rdms[name].about.family for pair in self._split() for name in pair)
+        for pair in filter(set(self.plan.rdms).issuperset, self.pairs.values()):
+            if (a := self.plan.rdms[pair[0]]).source is (b := self.plan.rdms[pair[1]]).source:
+                yield from (a.about.family, b.about.family)
 
     def problems(self) -> Iterator[str]:
         for a, b in self.pairs.values():
             if a == b:
                 yield f"{self.plan.file}: compare: '{a}' is compared with itself."
-        for a, b in self._split():
-            for rdm in (self.plan.rdms[a], self.plan.rdms[b]):
-                assert rdm.source.require_halves
-                purpose = f"comparing '{a}' with '{b}', which come from the same runs,"
-                rdm.source.require_halves(rdm.about.family, rdm.members, purpose)
 
     def default_figures(self) -> Iterator[tuple[str, FigureSpec]]:
         """A scatter for each pair, and every other kind for the first."""
@@ -215,10 +213,3 @@ class Relatedness(Part):
     def shown(self, name: str, spec: FigureSpec) -> Iterator[Pieces]:
         if step := SHOWN.get(spec.kind):
             yield step, ["_vs_".join(spec.rdms)], step.tables
-
-    def _split(self) -> Iterator[tuple[str, str]]:
-        """The pairs that are related across halves. An unknown name must hide no other problem."""
-        for a, b in filter(set(self.plan.rdms).issuperset, self.pairs.values()):
-            first, second = (self.plan.rdms[name].source for name in (a, b))
-            if first is second and first.require_halves and self.plan.share_data(a, b):
-                yield a, b

@@ -14,16 +14,9 @@ from matplotlib.ticker import MaxNLocator
 from rsaflow.analyses.layouts import arrangement_rows
 from rsaflow.engine.causes import ACROSS_HALVES
 from rsaflow.io.results import Row
-from rsaflow.viz import style
+from rsaflow.viz import panels, style
 from rsaflow.viz.page import BELOW, HEADING, LEFT, MARGIN, Box, Drawing, Material, grid
-from rsaflow.viz.panels import (
-    THINNED,
-    arrangement_panels,
-    draw_strip,
-    pair_names,
-    share_scale,
-    strip_height,
-)
+from rsaflow.viz.panels import THINNED, pair_names, share_scale
 from rsaflow.viz.rdms import ARRANGEMENT_CAPTION, label_pair_axes
 from rsaflow.viz.style import add_colorbar, add_legend, add_lines, bare, padded
 from rsaflow.viz.tags import SpreadTags
@@ -59,7 +52,7 @@ def arrangements(material: Material) -> Drawing:
     top = side + HEADING
     page = material.page(2 * top + 0.05, material.category_legend(), panels=3)
     boxes = list(map(page.title, grid(2, 2, top), material.titles))
-    arrangement_panels(page, boxes, tables, material.stimuli)
+    panels.arrangement_panels(page, boxes, tables, material.stimuli)
     box = page.title(Box(MARGIN, top + 0.03, 4.9, top), "Each condition's two places")
     _draw_fibres(bare(page.axes(box)), material, tables)
     stresses = " and ".join(number(rows.stress.iloc[0]) for rows in tables)
@@ -151,7 +144,7 @@ def single_conditions(material: Material) -> Drawing:
     """Each condition's correlation between two RDMs, against two null distributions."""
     rows, observed = material.rows(part="single_conditions"), material.rows(part="observed")
     ids, r, limits = list(rows.id), rows.r.to_numpy(float), rows.iloc[0]
-    strip = strip_height(material.stimuli, ids)
+    strip = panels.strip_height(material.stimuli, ids)
     panel = 0.28 + strip + HISTOGRAM + BELOW + 0.05
     legend = {"observed": style.ACCENT, "under the null hypothesis": style.FAINT}
     page, thinned = material.page(2 * panel, legend, panels=2), False
@@ -174,7 +167,7 @@ def single_conditions(material: Material) -> Drawing:
         ax.yaxis.set_major_locator(MaxNLocator(3, integer=True))
         for part, (value, colour) in product((above, ax), thresholds[null].items()):
             part.axvline(value, color=colour, ls="--")
-        thinned |= draw_strip(above, material.stimuli, ids, r)
+        thinned |= panels.draw_strip(above, material.stimuli, ids, r)
     if pd.notna(limits.withheld):
         first = "No condition is tested."
     else:

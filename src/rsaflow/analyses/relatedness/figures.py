@@ -1,4 +1,4 @@
-"""The figures that compare two RDMs pair by pair, and under this name the others too."""
+"""The figures that compare two RDMs pair by pair."""
 
 import math
 from collections.abc import Iterator
@@ -12,13 +12,6 @@ from matplotlib.patches import Rectangle
 
 from rsaflow.analyses.layouts import arrangement_rows
 from rsaflow.analyses.relatedness.analysis import PairZooms, Quartets, Scatter
-from rsaflow.analyses.relatedness.condition_figures import (  # noqa: F401
-    arrangements,
-    arrangements_table,
-    condition_lines,
-    condition_lines_table,
-    single_conditions,
-)
 from rsaflow.engine.causes import ACROSS_HALVES
 from rsaflow.io.results import Row
 from rsaflow.viz import style

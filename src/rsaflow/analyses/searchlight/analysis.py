@@ -49,7 +49,7 @@ class Searchlights(Part):
 
     def steps(self) -> Iterator[Step]:
         for name, spec in self.keys.searchlights.items():
-            tested = on(self.plan, name, self._labels(name))
+            tested = on(self.plan, name, self.plan.predictions(spec, f"searchlights.{name}"))
             read = {"rdms": tested["rdms"], "columns": tested["columns"]}
             for member in self.fmri.sessions:
                 mask = spec.mask and self.fmri.mask(spec.mask, member)
@@ -73,10 +73,6 @@ class Searchlights(Part):
     def facts(self) -> Mapping[str, Any]:
         return self.fmri.facts()
 
-    def _labels(self, name: str) -> dict[str, str]:
-        spec = self.keys.searchlights[name]
-        return self.plan.predictions([*spec.models, *spec.given], f"searchlights.{name}")
-
     def _figure(self, name: str) -> Figure:
         spec, joint = self.keys.searchlights[name], self.joint(name)
         owners = (Member(m.subject) if spec.group else m for m in self.fmri.sessions)
@@ -95,7 +91,8 @@ class Searchlights(Part):
         )
         files = [file for panel in page.panels for file in (panel.score, panel.pfwe) if file]
         shown = [(JoinMaps, [name], JoinMaps.tables)]
-        return self.page("searchlight", page, shown, labels=self._labels(name), files=files)
+        labels = self.plan.predictions(spec, f"searchlights.{name}")
+        return self.page("searchlight", page, shown, labels=labels, files=files)
 
     def _check(self, name: str) -> None:
         spec, sessions = self.keys.searchlights[name], self.fmri.raw_sessions
@@ -105,12 +102,6 @@ class Searchlights(Part):
         for model in spec.models:
             if (other := seen.setdefault(_in_file_names(model).casefold(), model)) != model:
                 raise InputError(f"'{other}' and '{model}' would share a file. Rename one.")
-        for member, runs in sessions.items():
-            if spec.cross_validated and len(runs) < 2:
-                raise InputError(
-                    f"`distance: {spec.distance}` needs 2 runs or more, and {member.label} has 1. "
-                    "Add a run, or use `distance: correlation`."
-                )
         first_runs = {member.label: runs[0]["bold"] for member, runs in sessions.items()}
         grids = {
             label: read_grid(file) for label, file in first_runs.items() if Path(file).is_file()

@@ -1,14 +1,14 @@
 """A searchlight's settings, and its steps: each session's maps, then subjects' and the group's."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import ClassVar, Self, TypedDict
+from typing import ClassVar, TypedDict
 
 import numpy as np
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import Field, PositiveFloat
 
 from rsaflow.analyses.searchlight.spheres import position_mm, searchlight
 from rsaflow.analyses.testing import Testing
-from rsaflow.arrays import Array, Bools, Floats
+from rsaflow.arrays import Bools, Floats
 from rsaflow.engine.evaluation import Findings, evaluate, scorer
 from rsaflow.errors import InputError, about
 from rsaflow.io.files import replacing
@@ -21,7 +21,7 @@ from rsaflow.stacks.stack import Stack
 from rsaflow.stacks.storage import read_stack, write_stack
 from rsaflow.study.base import Key, Mask, MaskFile, StudyKeys, Texts
 from rsaflow.study.comparators import Scoring
-from rsaflow.study.distance import Distance, DistanceName
+from rsaflow.study.distance import BoldDistance, DistanceName
 from rsaflow.workflow.resources import Size
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.step import Settings, Table
@@ -29,7 +29,7 @@ from rsaflow.workflow.step import Settings, Table
 Stats = Mapping[str, Floats]  # (models, voxels) for each statistic
 
 
-class Searchlight(Distance, Scoring):
+class Searchlight(BoldDistance, Scoring):
     models: Texts = Field(min_length=1, max_length=24)
     """Names of RDMs, or columns of the conditions table."""
     distance: DistanceName = "crossnobis"
@@ -40,12 +40,6 @@ class Searchlight(Distance, Scoring):
     """Where spheres may lie; by default, all voxels with signal."""
     group: bool = True
     """Average sessions and test over subjects. All runs must then be in one space, on one grid."""
-
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        if self.distance == "poisson_cv":
-            raise ValueError("`poisson_cv` is for spike counts. Use `distance: crossnobis`.")
-        return self
 
 
 class Keys(StudyKeys):
@@ -92,7 +86,7 @@ class ScanSession(OnRuns, Testing):
             if self.mask:
                 mask = read_mask(grid=session.grid, **self.mask.model_dump())
             else:  # a voxel that is constant in the first run cannot have signal in all
-                mask = _varying(next(session.read())[0])
+                mask = np.nan_to_num(np.ptp(next(session.read())[0], axis=0)) != 0
             observed = observe(session.at(mask), spec, member)
             (data,), known = observed.ensembles, observed.under(spec)
             maps = searchlight(
@@ -132,10 +126,6 @@ def peak_row(scores: Floats, grid: Grid, by: Floats | None = None) -> Peak:
     x, y, z = position_mm(grid, peak).tolist()
     voxels, mean = int(np.isfinite(scores).sum()), float(np.nanmean(scores))
     return Peak(voxels=voxels, mean_score=mean, peak_score=scores[peak], x_mm=x, y_mm=y, z_mm=z)
-
-
-def _varying(series: Array) -> Bools:
-    return series.max(axis=0) > series.min(axis=0)
 
 
 class JoinMaps(Testing):

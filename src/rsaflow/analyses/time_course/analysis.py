@@ -97,20 +97,17 @@ class TimeCourses(Part):
     def steps(self) -> Iterator[Step]:
         for name, spec in self.keys.time_courses.items():
             yield self.windows(name)
-            yield TestTimeCourse(**on(self.plan, name, self._labels(name)), spec=spec)
+            models = self.plan.predictions(spec, f"time_courses.{name}")
+            yield TestTimeCourse(**on(self.plan, name, models), spec=spec)
 
     def problems(self) -> Iterator[str]:
         plan, limit = self.plan, f"may be {MOST_VALUES:,} at most. Raise `step_ms`."
         for name, spec in self.keys.time_courses.items():
-            (source, timed), where = self._source(name), f"{plan.file}: time_courses.{name}"
+            timed, where = self._source(name)[1], f"{plan.file}: time_courses.{name}"
             if spec.count * self.study.inference.permutations > MOST_VALUES:
                 yield f"{where}: windows × permutations {limit}"
             if plan.conditions and spec.count * len(plan.conditions.ids) ** 2 > MOST_VALUES:
                 yield f"{where}: windows × conditions² {limit}"
-            for model in self._labels(name):
-                if model in plan.rdms and plan.share_data(model, source.key):
-                    why = "whose noise would pass for a fit"
-                    yield f"{where}: '{model}' comes from the same trials, {why}."
             yield from timed.problems(self.windows(name).windows_ms, f"time_courses.{name}")
 
     def figures(self) -> Mapping[str, Figure]:
@@ -122,9 +119,9 @@ class TimeCourses(Part):
                 spec=spec, title=self.plan.label(key), distance=distance, rdms=rdms
             )
             shown = [(TestTimeCourse, [name], ["time_course_peaks", "time_courses"])]
-            figures[f"time_course_{name}"] = self.page(
-                "time_course", page, shown, labels=self._labels(name), files=[rdms]
-            )
+            labels = self.plan.predictions(spec, f"time_courses.{name}")
+            figure = self.page("time_course", page, shown, labels=labels, files=[rdms])
+            figures[f"time_course_{name}"] = figure
         return figures
 
     def facts(self) -> Mapping[str, Any]:
@@ -139,10 +136,6 @@ class TimeCourses(Part):
                 f"recordings have times. {suggestion(key, known)}"
             )
         return known[key]
-
-    def _labels(self, name: str) -> dict[str, str]:
-        spec = self.keys.time_courses[name]
-        return self.plan.predictions([*spec.models, *spec.given], f"time_courses.{name}")
 
 
 class Window(TypedDict):

@@ -11,16 +11,10 @@ from rsaflow.errors import InputError, Problems, about, listing, suggestion
 from rsaflow.io.nifti import read_grid, read_mask, require_same_grid
 from rsaflow.io.paths import Member, entities, identity
 from rsaflow.io.tables import read_table
+from rsaflow.sources.fmri import rois
 from rsaflow.sources.fmri.measuring import run_folds
 from rsaflow.sources.fmri.readers.runs import Run, read_sidecars, read_timing
 from rsaflow.sources.fmri.realign import check_run, require_library
-from rsaflow.sources.fmri.rois import (
-    require_analysed,
-    roi_parts,
-    run_parts,
-    select_voxels,
-    split_runs,
-)
 from rsaflow.sources.fmri.session import Session, load_session
 from rsaflow.sources.fmri.settings import Glm
 from rsaflow.sources.fmri.source import FmriSource, run_files
@@ -31,7 +25,7 @@ def problems(fmri: FmriSource) -> list[str]:
     for check in (_listings, _circular_localizers, _too_few_runs, _events, _sessions):
         with found.noted():
             found.extend(check(fmri))
-    return [line for text in found for line in text.splitlines()]
+    return found
 
 
 def checked_session(
@@ -83,17 +77,16 @@ def _listings(fmri: FmriSource) -> Iterator[str]:
 
 def _too_few_runs(fmri: FmriSource) -> Iterator[str]:
     for key, roi in fmri.spec.rois.items():
-        fewest = 1 + roi.spares_runs + roi.cross_validated
+        twice = "to cross-validate" * roi.cross_validated or "for `two_sets`" * roi.two_sets
+        fewest = 1 + roi.spares_runs + bool(twice)
         purposes = ["one to choose voxels"] * roi.spares_runs
-        purposes.append("two to cross-validate" if roi.cross_validated else "one for patterns")
+        purposes.append(f"two {twice}" if twice else "one for patterns")
         for member, runs in fmri.sessions.items():
             if len(runs) < fewest:
                 yield (
                     f"{fmri.plan.file}: {member.label} has {len(runs)} run{'s' * (len(runs) > 1)}. "
                     f"ROI '{key}' needs at least {fewest}: {' and '.join(purposes)}."
                 )
-        if roi.two_sets:
-            fmri.require_halves(key, fmri.sessions, f"`two_sets` of ROI '{key}'")
 
 
 def _circular_localizers(fmri: FmriSource) -> Iterator[str]:
@@ -162,17 +155,17 @@ def _sessions(fmri: FmriSource) -> list[str]:
 
 
 def _designs(fmri: FmriSource, member: Member, session: Session, found: Problems) -> None:
-    parts = {name: session.of(runs) for name, runs in split_runs(session.runs).items() if runs}
+    parts = {name: session.of(runs) for name, runs in rois.split_runs(session.runs).items() if runs}
     for name in ("selection", *fmri.parts) if fmri.parts else ():
         with found.noted(), about(member.label):
             _ = name in parts and parts[name].model
     # The first ROI of each kind speaks for the others.
     kinds = {(r.spares_runs, r.cross_validated): key for key, r in reversed(fmri.spec.rois.items())}
     for (spares_runs, cross_validated), key in kinds.items():
-        if analysed := parts.get(run_parts(spares_runs)[0]):
+        if analysed := parts.get(rois.run_parts(spares_runs)[0]):
             with found.noted(), about(f"ROI '{key}' of {member.label}"):
                 if spares_runs:
-                    require_analysed(parts["selection"].ids, analysed.ids)
+                    rois.require_analysed(parts["selection"].ids, analysed.ids)
                 if cross_validated:
                     run_folds(analysed)
 
@@ -195,9 +188,9 @@ def _voxel_check(fmri: FmriSource) -> Callable[[Member, str, Problems], None]:
         for key, roi in step.choices.items():
             if (tried := (where, key, roi.mask, *roi.exclude)) not in passed:
                 with found.noted(), about(f"ROI '{key}' of {member.label}"):
-                    parts = roi_parts(roi, grid, scores == 0, step.midline_mm, read)
+                    parts = rois.roi_parts(roi, grid, scores == 0, step.midline_mm, read)
                     largest = max(filter(None, roi.places.values()), default=None)
-                    select_voxels(scores, parts, largest)
+                    rois.select_voxels(scores, parts, largest)
                     passed.add(tried)
 
     return check

@@ -100,9 +100,6 @@ class SessionModel:
             del run  # before the next one is read
         return fit
 
-    def t_maps(self, runs: Iterable[Array | Series], contrasts: Floats | None = None) -> Floats:
-        return self.fit(runs).t_maps(contrasts)
-
 
 class Fit:
     """A model's fit to some voxels. One that is constant or not finite in any run gets NaN."""

@@ -8,16 +8,9 @@ from rsaflow.errors import about
 from rsaflow.io.matrices import write_square
 from rsaflow.io.nifti import write_image
 from rsaflow.io.paths import Member
-from rsaflow.io.results import write_cells
-from rsaflow.sources.fmri.quality import (
-    cautions,
-    design_rows,
-    first_design,
-    run_rows,
-    scan_runs,
-    trial_rows,
-    volume_rows,
-)
+from rsaflow.io.results import Caution, write_cells
+from rsaflow.sources.fmri import quality
+from rsaflow.sources.fmri.quality import trial_rows, volume_rows
 from rsaflow.sources.fmri.readers.runs import Run, read_sidecars, read_timing
 from rsaflow.sources.fmri.session import Session, load_session
 from rsaflow.sources.fmri.settings import Glm
@@ -72,7 +65,7 @@ class MapResponsiveness(OnRuns):
     def run(self, job: Running) -> None:
         with about(self.key):
             session = self.session(job)
-            (scores,) = session.t_maps(session.mean_of(session.ids)[None])
+            (scores,) = session.fit().t_maps(session.mean_of(session.ids)[None])
         write_image(job.output.map, scores, session.grid, job.mark)
         job.write_table(job.output.conditions, trial_rows(session, self.key, "selection"))
 
@@ -99,7 +92,7 @@ class MapSession(OnRuns):
     tables: ClassVar = {
         **QUALITY_TABLES,
         "trials": Table("Trials of each condition in the selection runs and the analysed runs"),
-        "cautions": Table(columns=["check", "about", "caution"]),
+        "cautions": Table(columns=Caution._fields),
         **NOTES,
     }
     parts: list[str]  # keys of `split_runs`
@@ -118,12 +111,12 @@ class MapSession(OnRuns):
                 job.write_table(output.conditions[at], rows := trial_rows(part, label, name))
                 trials += rows if name in ("analysed", "all") else []
             analysed = parts.get("analysed", session)
-            mean, shifts = scan_runs(session)
-            checked = list(run_rows(session)), list(design_rows(analysed)), shifts
+            mean, shifts = quality.scan_runs(session)
+            checked = list(quality.run_rows(session)), list(quality.design_rows(analysed)), shifts
         write_image(output.mean, mean, session.grid, job.mark)
-        write_cells(output.matrix, first_design(analysed))
+        write_cells(output.matrix, quality.first_design(analysed))
         for table, rows in zip(QUALITY_TABLES, (*checked, list(volume_rows(session))), strict=True):
             job.write_rows(table, ({"member": label, **row} for row in rows))
         job.write_rows("trials", trials)
-        job.write_rows("cautions", cautions(label, *checked))
+        job.write_rows("cautions", map(Caution._asdict, quality.cautions(label, *checked)))
         job.note(session.notes, "fmri", label)

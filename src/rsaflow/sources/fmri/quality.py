@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rsaflow.arrays import Array, Floats
+from rsaflow.arrays import Floats
 from rsaflow.errors import listing
 from rsaflow.io.nifti import read_stored
-from rsaflow.io.results import Caution, Row, caution
+from rsaflow.io.results import Caution, Row
 from rsaflow.sources.fmri.glm import Cleaner, sums_of_squares
 from rsaflow.sources.fmri.readers.confounds import MOTION_COLUMNS
-from rsaflow.sources.fmri.session import LoadedRun, Session
+from rsaflow.sources.fmri.session import Session
 
 MOVING_MM, MOST_MOVING, MOST_INFLATION = 0.5, 0.2, 10.0
 # People's responses differ by a second or two, and noise alone gives a t near 3.
@@ -19,17 +19,29 @@ SHIFTS_S = np.arange(-24, 25) / 2
 BEST_SHARE, FEWEST_BEST = 0.01, 10
 
 
-@np.errstate(invalid="ignore", over="ignore")
+@np.errstate(all="ignore")
 def scan_runs(session: Session) -> tuple[Floats, list[Row]]:
-    """The mean image, and the fit at each shift of the onsets."""
+    """The mean image; and at each shift of the onsets, the best voxels' t for all events as one."""
     mean = np.zeros(np.prod(session.grid.shape), np.float32)
-    fits = ShiftedFits(session.runs, len(mean))
-    for number, run in enumerate(session.runs):
+    products, squares = np.zeros((len(SHIFTS_S), len(mean)), np.float32), np.zeros(len(mean))
+    energies, dof = np.zeros(len(SHIFTS_S)), -1
+    for run in session.runs:
         series, scale, intercept = read_stored(run.files["bold"])
         mean += (series.mean(axis=0, dtype=np.float32) * scale + intercept) / len(session.runs)
-        fits.add(number, series, scale)
+        cleaner = Cleaner(run.nuisance())
+        shifted = cleaner.predictors(np.column_stack(list(map(run.summed_response, SHIFTS_S))))
+        energies, dof = energies + np.sum(shifted**2, axis=0), dof + cleaner.dof
+        projector = (scale * shifted.T).astype(np.float32)
+        for block, y in cleaner.series(series):
+            products[:, block] += projector @ y
+            squares[block] += sums_of_squares(y, scale)
         del series  # before the next one is read
-    return mean, [{"shift_s": s, "t": t} for s, t in zip(SHIFTS_S, fits.best_t(), strict=True)]
+    live, best_t = np.isfinite(squares), np.full(len(SHIFTS_S), np.nan)
+    for shift in np.flatnonzero((energies > 1e-12) & live.any()):
+        fitted = products[shift, live] / np.sqrt(energies[shift])
+        t = np.sort(fitted / np.sqrt((squares[live] - fitted**2) / dof))
+        best_t[shift] = t[-max(FEWEST_BEST, round(BEST_SHARE * len(t))) :].mean()
+    return mean, [{"shift_s": s, "t": t} for s, t in zip(SHIFTS_S, best_t, strict=True)]
 
 
 def volume_rows(session: Session) -> Iterator[Row]:
@@ -96,7 +108,7 @@ def cautions(
     t = np.nan_to_num([row["t"] for row in shifts])
     best, given = shifts[int(t.argmax())], next(row for row in shifts if row["shift_s"] == 0)
     if abs(best["shift_s"]) > USUAL_SHIFT_S and best["t"] > max(CLEAR_T, given["t"] / POOR_FIT):
-        yield caution(
+        yield Caution(
             "onsets",
             member,
             f"The mean response fits far better with every onset {abs(best['shift_s']):g} s "
@@ -104,50 +116,16 @@ def cautions(
             f"{given['t']:.1f}). Check that onsets count from the first volume in the file.",
         )
     if moving := [row["run"] for row in runs if row["share_moving"] > MOST_MOVING]:
-        yield caution(
+        yield Caution(
             "motion",
             member,
             f"In run {listing(moving)}, over a fifth of the volumes move more than 0.5 mm. "
             "Consider `max_displacement_mm`, or dropping the run.",
         )
     if mixed := [row["id"] for row in design if row["variance_inflation"] > MOST_INFLATION]:
-        yield caution(
+        yield Caution(
             "collinearity",
             member,
             f"The other predictors explain over 90% of that of {listing(mixed)}, so its pattern "
             "is poorly estimated.",
         )
-
-
-class ShiftedFits:
-    """One predictor for all conditions' events, fitted at each shift, one run at a time."""
-
-    def __init__(self, runs: Sequence[LoadedRun], voxels: int) -> None:
-        self._cleaners = [Cleaner(run.nuisance()) for run in runs]
-        self._predictors = [
-            cleaner.predictors(np.column_stack([run.summed_response(shift) for shift in SHIFTS_S]))
-            for cleaner, run in zip(self._cleaners, runs, strict=True)
-        ]
-        self._products = np.zeros((len(SHIFTS_S), voxels), np.float32)
-        self._squares = np.zeros(voxels)
-
-    @np.errstate(invalid="ignore", over="ignore")
-    def add(self, run: int, series: Array, scale: float) -> None:
-        projector = (scale * self._predictors[run].T).astype(np.float32)
-        for block, y in self._cleaners[run].series(series):
-            self._products[:, block] += projector @ y
-            self._squares[block] += sums_of_squares(y, scale)
-
-    @np.errstate(invalid="ignore", divide="ignore")
-    def best_t(self) -> Floats:
-        """At each shift, the mean t of the 1% of voxels that respond most at that shift."""
-        live = np.isfinite(self._squares)
-        lengths = np.linalg.norm(np.vstack(self._predictors), axis=0)
-        dof = sum(cleaner.dof for cleaner in self._cleaners) - 1
-        best = max(FEWEST_BEST, round(BEST_SHARE * live.sum()))
-        means = np.full(len(SHIFTS_S), np.nan)
-        for shift in np.flatnonzero((lengths > 1e-6) & live.any()):
-            fitted = self._products[shift, live] / lengths[shift]
-            t = fitted / np.sqrt((self._squares[live] - fitted**2) / dof)
-            means[shift] = np.sort(t)[-best:].mean()
-        return means

@@ -11,12 +11,8 @@ from rsaflow.arrays import Bools, Floats
 from rsaflow.errors import InputError, Problems, about, listing, suggestion
 from rsaflow.io.nifti import Grid, read_grid, read_stored, require_same_grid
 from rsaflow.io.results import Note, exclusion, note
-from rsaflow.sources.fmri.design import (
-    RunDesign,
-    cosine_predictors,
-    drift_predictors,
-    event_predictors,
-)
+from rsaflow.sources.fmri import design
+from rsaflow.sources.fmri.design import RunDesign
 from rsaflow.sources.fmri.glm import AutoregressiveFit, Fit, Series, SessionModel
 from rsaflow.sources.fmri.readers.confounds import (
     MOTION_COLUMNS,
@@ -45,7 +41,7 @@ class LoadedRun:
     def predictors(self, events: Events, ids: Sequence[str]) -> Floats:
         onsets = events.onsets + self.settings.onset_shift_s
         times, response = self.timing.times, self.settings.response
-        return event_predictors(times, onsets, events.durations, events.names, ids, response)
+        return design.event_predictors(times, onsets, events.durations, events.names, ids, response)
 
     def summed_response(self, shift_s: float) -> Floats:
         """(volumes,): to all conditions' events, were they that much later."""
@@ -57,9 +53,9 @@ class LoadedRun:
         volumes, others = self.timing.volumes, self.nuisance_events
         return np.hstack(
             [
-                cosine_predictors(volumes, self.timing.tr, self.settings.high_pass_s)
+                design.cosine_predictors(volumes, self.timing.tr, self.settings.high_pass_s)
                 if self.settings.drift == "cosine"
-                else drift_predictors(volumes),
+                else design.drift_predictors(volumes),
                 self.confounds.values if self.confounds else np.empty((volumes, 0)),
                 np.arange(volumes)[:, None] == np.flatnonzero(self.censored),
                 self.predictors(others, sorted(set(others.names))),
@@ -184,12 +180,9 @@ class Session:
             return AutoregressiveFit(self.designs, self.ids, read)
         return model.fit(read())
 
-    def t_maps(self, contrasts: Floats | None = None) -> Floats:
-        return self.fit().t_maps(contrasts)
-
     def patterns(self) -> Floats:
         """(conditions, voxels): t values or betas, as the settings say."""
-        return self.fit().betas() if self.settings.patterns == "beta" else self.t_maps()
+        return self.fit().betas() if self.settings.patterns == "beta" else self.fit().t_maps()
 
     def mean_of(self, names: Sequence[str]) -> Floats:
         """The contrast weights of the mean response to these conditions."""

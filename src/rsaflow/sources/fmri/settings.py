@@ -4,22 +4,15 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveFloat, model_validator
 
-from rsaflow.study.base import (
-    Distinct,
-    Key,
-    Mask,
-    MaskFile,
-    OneOrMore,
-    Section,
-    StudyKeys,
-    Text,
-    Texts,
-)
-from rsaflow.study.distance import Distance
+from rsaflow.study import base
+from rsaflow.study.base import Key, Mask, MaskFile, Section, StudyKeys, Text, Texts
+from rsaflow.study.distance import BoldDistance
 from rsaflow.workflow.step import Settings
 
 Chosen = Texts | dict[Text, Texts]
-Sizes = Annotated[list[Annotated[int, Field(ge=2)]], OneOrMore, Distinct, Field(max_length=100)]
+Sizes = Annotated[
+    list[Annotated[int, Field(ge=2)]], base.OneOrMore, base.Distinct, Field(max_length=100)
+]
 
 
 class Glm(Section):
@@ -76,7 +69,7 @@ class Glm(Section):
         return chosen if isinstance(chosen, dict) else {self.condition_column: chosen}
 
 
-class Roi(Distance):
+class Roi(BoldDistance):
     mask: Mask | None = None
     """A binary NIfTI mask, or a `file` with a `threshold` or `labels`; by default, everywhere."""
     sizes: Sizes = Field(default_factory=list)
@@ -85,15 +78,13 @@ class Roi(Distance):
     """Where the voxels may lie. `balanced` takes half from each side."""
     contrast: tuple[Text, Text] | None = None
     """Choose voxels by this difference of two localizer conditions, not by responsiveness."""
-    exclude: Annotated[list[Mask], OneOrMore] = Field(default_factory=list)
+    exclude: Annotated[list[Mask], base.OneOrMore] = Field(default_factory=list)
     """Other ROIs of one size, or NIfTI masks, to take out of the mask first."""
     two_sets: bool = False
     """Also compare patterns across two independent halves of the runs."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.distance == "poisson_cv":
-            raise ValueError("`poisson_cv` is for spike counts. Use `distance: crossnobis`.")
         if self.two_sets and self.distance != "correlation":
             raise ValueError("`two_sets` needs `distance: correlation`.")
         if not self.sizes and (self.contrast or self.hemisphere == "balanced"):

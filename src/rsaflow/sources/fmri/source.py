@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
-from rsaflow.discover.found import Choices, Found
 from rsaflow.errors import InputError, suggestion
 from rsaflow.io.paths import Member
 from rsaflow.sources.fmri import mapping
@@ -29,16 +27,11 @@ def run_files(runs: Iterable[Run]) -> list[str]:
 
 class FmriSource(Part):
     keys: Keys
+    discover = "rsaflow.sources.fmri.discover.draft:discover"
     example = """fmri:
   runs: runs.tsv              # subject, run, bold, events; optionally session and motion
   rois:
     IT: {mask: "masks/sub-{subject}_IT.nii.gz", sizes: [100, 316]}"""
-
-    @classmethod
-    def discover(cls, folders: Sequence[Path], choices: Choices) -> Iterable[Found]:
-        from rsaflow.sources.fmri.discover.draft import discover
-
-        return discover(folders, choices)
 
     @cached_property
     def spec(self) -> Fmri:
@@ -73,8 +66,9 @@ class FmriSource(Part):
         """The sets of runs whose maps are saved: halves too, where a correlation uses them."""
         compared, parts = {name for part in self.plan.parts for name in part.halves()}, set[str]()
         for key, roi in self.spec.rois.items():
+            fewest = min(map(len, self.sessions.values()), default=0) - roi.spares_runs
             halved = roi.distance == "correlation" and (roi.two_sets or key in compared)
-            parts.update(run_parts(roi.spares_runs)[: 3 if halved else 1])
+            parts.update(run_parts(roi.spares_runs)[: 3 if halved and fewest > 1 else 1])
         return sorted(parts, reverse=True)
 
     def localizer(self, session: Member, raw: bool = False) -> tuple[Member, list[Run]]:
@@ -128,8 +122,7 @@ class FmriSource(Part):
         fields: dict[str, Any] = {"groups": [*groups.values()], "two_sets": two_sets}
         if places:
             steps = [MeasureSession(**self.on_runs(member), **fields) for member in self.sessions]
-            halves: dict[str, Any] = {"has_halves": True, "require_halves": self.require_halves}
-            yield Source(KEY, places, steps, list(self.sessions), "members", **halves)
+            yield Source(KEY, places, steps, list(self.sessions), "members", has_halves=True)
 
     def steps(self) -> Iterator[Step]:
         yield from self._realignments()
@@ -191,18 +184,6 @@ class FmriSource(Part):
             "runs": [len(runs) for runs in self.sessions.values()],
             "motion": any(run["motion"] for runs in self.sessions.values() for run in runs),
         }
-
-    def require_halves(self, key: str, sessions: Iterable[Member], purpose: str) -> None:
-        roi = self.spec.rois[key]
-        fewest = 2 if roi.cross_validated else 1
-        for member in sessions:
-            split = split_runs(self.sessions[member])
-            if min(len(split[half]) for half in run_parts(roi.spares_runs)[1:]) < fewest:
-                raise InputError(
-                    f"{self.plan.file}: {purpose} needs two disjoint halves of the analysed runs, "
-                    f"so at least {(3 if roi.spares_runs else 2) * fewest} runs in all, and "
-                    f"{member.label} has {len(self.sessions[member])}."
-                )
 
     def _read(self, table: str | None) -> Sessions:
         return read_runs(self.plan.path(table), self.plan.imported) if table else {}

@@ -1,19 +1,17 @@
 """Response patterns made elsewhere: their keys, and their tables, arrays and NIfTI images."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
-import nibabel as nib
 import numpy as np
-from isal import igzip
 from pydantic import Field, model_validator
 from tqdm import tqdm
 
 from rsaflow.arrays import Array, Bools, Floats
 from rsaflow.errors import InputError, Problems, listing, refuse
-from rsaflow.io.nifti import UNREADABLE, Grid, read_grid, read_mask
+from rsaflow.io.nifti import Grid, count_volumes, read_grid, read_mask, read_volumes
 from rsaflow.io.paths import resolve
 from rsaflow.io.tables import Table, read_numbers, read_table
 from rsaflow.io.variables import Variables, holds_arrays, read_variables
@@ -205,7 +203,7 @@ class Betas:
     def read(self) -> Floats:
         """(patterns, voxels of the mask). One volume is in memory at a time."""
         values = np.empty((len(self.labels.ids), self.inside.sum()))
-        volumes = (volume for file in self.files for volume in _volumes(file))
+        volumes = (volume for file in self.files for volume in read_volumes(file))
         for row, volume in enumerate(tqdm(volumes, "Reading betas", len(values), delay=3)):
             values[row] = volume.ravel(order="F")[self.inside]
         # Outside its own mask, SPM writes NaN and other programs write 0.
@@ -229,7 +227,7 @@ def find_betas(spec: Patterns, known: Known) -> Betas:
         raise InputError(f"{spec.file}: images need a `mask` on their source, to say which voxels.")
     if spec.file.lower().endswith(NIFTI):
         files, labels, grid = [spec.file], stated_labels(spec, known), read_grid(spec.file)
-        if (count := _count(spec.file)) != len(labels.ids):
+        if (count := count_volumes(spec.file)) != len(labels.ids):
             raise InputError(
                 f"{spec.file}: there are {count} volumes for the {len(labels.ids)} ids of "
                 f"{labels.origin}. Each volume needs its id: for single trials, a row a trial."
@@ -277,28 +275,9 @@ def _common_grid(table: Table, files: list[str]) -> Grid:
             first = next(iter(grids))
             if not grids[file].matches(grids[first]):
                 raise InputError(f"the voxels of {file} are not where those of {first} are.")
-            if _count(file) > 1:
-                raise InputError(f"{file} has {_count(file)} volumes, and a row stands for one.")
+            if (count := count_volumes(file)) > 1:
+                raise InputError(f"{file} has {count} volumes, and a row stands for one.")
         except InputError as error:
             faults.append(table.error(row, str(error)))
     refuse(faults, str)
     return grids[files[0]]
-
-
-def _count(file: str) -> int:
-    image: Any = nib.load(file)
-    return int(np.prod(image.shape[3:]))
-
-
-def _volumes(file: str) -> Iterator[Array]:
-    try:
-        with (igzip.open if file.lower().endswith(".gz") else open)(file, "rb") as stream:
-            kind: Any = type(nib.load(file))
-            image = kind.from_stream(stream)
-            for number in range(_count(file)):
-                yield image.dataobj[..., number] if image.ndim == 4 else image.dataobj[...]
-            stream.read()  # gzip checks its checksum only at the end
-    except (*UNREADABLE, ValueError) as error:
-        raise InputError(
-            f"{file}: this is cut short or damaged ({str(error).splitlines()[0]}). Copy it again."
-        ) from None

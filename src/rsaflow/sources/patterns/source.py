@@ -4,25 +4,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from rsaflow.discover.found import Choices, Found
 from rsaflow.distances import Observations
 from rsaflow.errors import InputError, about, listing
 from rsaflow.io.paths import Member
 from rsaflow.io.results import Note, absent_conditions, exclusion, note
-from rsaflow.sources.patterns.reading import (
-    Keys,
-    PatternRows,
-    Patterns,
-    find_betas,
-    holds_images,
-    listed_images,
-    read_patterns,
-)
+from rsaflow.sources.patterns import reading
+from rsaflow.sources.patterns.reading import Keys, PatternRows, Patterns, read_patterns
 from rsaflow.sources.supplied.source import Supplied, quick_to_read
 from rsaflow.stacks.estimation import Measured, estimate
 from rsaflow.stacks.stack import EVERYONE, Recording, Stack
@@ -32,15 +23,10 @@ from rsaflow.workflow.source import Measure, Place, Source
 
 class PatternSources(Supplied[Patterns]):
     keys: Keys
+    # Supplied RDMs too, since only reading a file tells which of the two it holds.
+    discover = "rsaflow.sources.supplied.discover:discover"
     example = """patterns:
   network: {file: activations.tsv}      # id, then a column for each channel"""
-
-    @classmethod
-    def discover(cls, folders: Sequence[Path], choices: Choices) -> Iterable[Found]:
-        """Supplied RDMs too, since only reading a file tells which of the two it holds."""
-        from rsaflow.sources.supplied.discover import discover
-
-        return (found for folder in folders for found in discover(folder))
 
     @property
     def specs(self) -> Mapping[str, Patterns]:
@@ -63,8 +49,8 @@ class PatternSources(Supplied[Patterns]):
         return self.specs
 
     def check(self, spec: Patterns, known: Sequence[str] | None, name: str) -> None:
-        if holds_images(spec):
-            find_betas(spec, known)
+        if reading.holds_images(spec):
+            reading.find_betas(spec, known)
         elif quick_to_read(spec):
             rows = read_patterns(spec, known)
             # The covariance is slow to estimate, so only the variances are tried.
@@ -84,7 +70,7 @@ class PatternSources(Supplied[Patterns]):
 
 def _images(spec: Patterns) -> list[str]:
     with suppress(InputError):  # `problems` reports a faulty table, beside all else
-        return listed_images(spec)
+        return reading.listed_images(spec)
     return []
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from rsaflow.arrays import natural_key
-from rsaflow.discover.found import Found, candidates, quoted, written
+from rsaflow.discover.found import Choices, Found, candidates, quoted, written
 from rsaflow.errors import InputError, listing
 from rsaflow.io.tables import NO_LABEL, Table, read_table
 from rsaflow.sources.spikes.readers.columns import SESSION_COLUMNS
@@ -30,9 +30,10 @@ _BOOKKEEPING = re.compile(
 )
 
 
-def discover(folder: Path) -> list[Found]:
-    texts = candidates(folder, *TABLES)
-    return [*_nwb(folder), *_rasters(folder), *_counts(texts), *_times(texts)]
+def discover(folders: Sequence[Path], _: Choices) -> Iterator[Found]:
+    for folder in folders:
+        texts = candidates(folder, *TABLES)
+        yield from (*_nwb(folder), *_rasters(folder), *_counts(texts), *_times(texts))
 
 
 def _found(key: str, lines: Sequence[str], ids: list[str], summary: str) -> Found:

@@ -1,10 +1,9 @@
 """Spikes: a stack of one RDM for each source, from all its units."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from pathlib import Path
 
-from rsaflow.discover.found import Choices, Found
 from rsaflow.errors import InputError, Problems, about
 from rsaflow.io.paths import Member, identity
 from rsaflow.sources.spikes.measuring import TABLES, MeasureSpikes, MeasureWindows
@@ -20,13 +19,8 @@ from rsaflow.workflow.step import Figure
 
 class SpikeSources(Part):
     keys: Keys
+    discover = "rsaflow.sources.spikes.discover:discover"
     example = "spikes:\n  monkeyIT: {file: counts.tsv}          # unit, condition, count"
-
-    @classmethod
-    def discover(cls, folders: Sequence[Path], choices: Choices) -> Iterable[Found]:
-        from rsaflow.sources.spikes.discover import discover
-
-        return (found for folder in folders for found in discover(folder))
 
     @cached_property
     def measures(self) -> dict[str, MeasureSpikes]:
@@ -123,4 +117,4 @@ class SpikeSources(Part):
             if present == every:
                 with about(f"{plan.file}: {where}"):
                     analysable(trials, ids, spec.min_trials, spec.cross_validated)
-        return [line for text in problems for line in text.splitlines()]
+        return problems

@@ -1,14 +1,14 @@
 """Labelled RDMs and patterns, among the files of a folder."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from rsaflow.discover.found import Found, candidates, quoted, written
+from rsaflow.discover.found import Choices, Found, candidates, quoted, written
 from rsaflow.errors import InputError
 from rsaflow.sources.patterns.reading import Patterns, read_patterns
 from rsaflow.sources.rdms.source import ReadyRdm, completed, read_matrix
@@ -31,10 +31,10 @@ class Content:
     settings: tuple[str, ...] = ()
 
 
-def discover(folder: Path) -> list[Found]:
+def discover(folders: Sequence[Path], _: Choices) -> list[Found]:
     """A source for each file, or for each set of files that differ in subject and session."""
     sets: dict[tuple[str, str], list[Content]] = {}
-    for path in candidates(folder, *SUFFIXES):
+    for folder, path in ((f, path) for f in folders for path in candidates(f, *SUFFIXES)):
         if content := _content(path):
             sets.setdefault((content.section, _template(path, folder)), []).append(content)
     sources, keys = [], set[str]()

@@ -116,7 +116,7 @@ class Supplied(Part, Generic[Spec]):
                 if all(Path(f).is_file() and not plan.is_imported(f) for f in spec.files):
                     with problems.noted():
                         self.check(spec, known, f"source '{key}' {member.label}".strip())
-        yield from (line for error in problems for line in error.splitlines())
+        yield from problems
 
 
 def quick_to_read(spec: ReadySource) -> bool:

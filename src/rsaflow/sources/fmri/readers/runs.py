@@ -65,7 +65,7 @@ def read_runs(path: FilePath, imported: str = "") -> dict[Member, list[Run]]:
     problems.raise_any()
     return {
         member: [by_member[member][run] for run in sorted(by_member[member], key=natural_key)]
-        for member in sorted(by_member, key=lambda member: member.order)
+        for member in sorted(by_member, key=lambda member: natural_key(member.label))
     }
 
 

@@ -14,7 +14,7 @@ from rsaflow.errors import InputError, Problems, about
 from rsaflow.io.files import FilePath
 from rsaflow.io.results import exclusion
 from rsaflow.io.tables import Table
-from rsaflow.io.variables import field, read_matlab
+from rsaflow.io.variables import read_variables
 from rsaflow.sources.spikes.readers import columns
 from rsaflow.sources.spikes.readers.columns import NothingSelected
 from rsaflow.sources.spikes.readers.session import count_spikes
@@ -78,22 +78,23 @@ def _read(
 
 def open_raster(path: FilePath) -> tuple[Array, Table, float | None]:
     """The spikes (trials, bins), the labels, and the stimulus's bin counted from 0."""
-    content = read_matlab(path)
+    file = read_variables(str(path))
+    raster = np.atleast_2d(file.numbers(file.find("raster_data")))
     with about(path):
-        raster = np.atleast_2d(field(content, "raster_data"))
-        if raster.ndim != 2 or raster.dtype.kind not in "biuf":
+        if raster.ndim != 2:
             raise InputError("`raster_data` must be a full matrix of numbers, trials × bins.")
-        fields = field(content, "raster_labels")
-        named = fields.items() if isinstance(fields, dict) else ()
-        labels = {name: np.array(values, dtype=object).ravel() for name, values in named}
+        labels = {
+            name.removeprefix("raster_labels."): np.array(values, dtype=object).ravel()
+            for name, values in file.values.items()
+            if name.startswith("raster_labels.")
+        }
         table = columns.stored_table(path, labels, len(raster))
         if not table.header:
             raise InputError(
                 f"`raster_labels` has no field with a label for each of the {len(raster)} rows "
                 "of `raster_data`, which must be trials × bins."
             )
-    site = content.get("raster_site_info")
-    aligned = site.get("alignment_event_time") if isinstance(site, dict) else None
+    aligned = file.values.get("raster_site_info.alignment_event_time")
     return raster, table, float(aligned) - 1 if isinstance(aligned, int | float) else None
 
 
