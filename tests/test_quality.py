@@ -18,7 +18,7 @@ from rsaflow.sources.fmri.settings import Glm
 def cautions(session):
     shifts = scan_runs(session)[1]
     rows = quality.cautions("s", list(run_rows(session)), list(design_rows(session)), shifts)
-    return {row["check"] for row in rows}, max(shifts, key=lambda row: row["t"])["shift_s"]
+    return {row.check for row in rows}, max(shifts, key=lambda row: row["t"])["shift_s"]
 
 
 def test_a_planted_shift_of_the_onsets_is_found(tmp_path, rng):

@@ -20,7 +20,8 @@ IDS = [*"abcd"]
 def problems(folder, **sources):
     save_table(folder / "conditions.tsv", {"id": IDS})
     plan = load_plan(save_study(folder, **sources))
-    return [text for kind in (PatternSources, RdmSources) for text in plan.part(kind).problems()]
+    found = (text for kind in (PatternSources, RdmSources) for text in plan.part(kind).problems())
+    return [line for text in found for line in text.splitlines()]
 
 
 def test_the_guide_works_as_written(tmp_path):

@@ -232,7 +232,7 @@ def test_unequal_trials_are_warned_of(source, counts):
     def cautions(frame):
         spec, population = load(**source(frame))
         assert population.notes == []
-        return [row["caution"] for _, row in trial_cautions(estimated(population, spec)[0])]
+        return [row.caution for _, row in trial_cautions(estimated(population, spec)[0])]
 
     assert cautions(counts) == []
     (warning,) = cautions(counts.query("condition != '2' or trial < 3"))

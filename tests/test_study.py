@@ -93,7 +93,7 @@ def test_mistakes_in_the_study_file_are_named(tmp_path, text, message):
         ({}, {"V1": ROI | {"mask": "{subject}.nii"}}, r"01\.nii: there is no such file"),
         ({}, {"V1": ROI | {"exclude": "TI"}}, "neither an ROI nor a NIfTI file"),
         ({}, {"A": ROI | {"exclude": "B"}, "B": ROI | {"exclude": "A"}}, "chosen before itself"),
-        ({"compare": [["IT_size-10", "B_size-10"]]}, {"B": ROI}, "at least 3 runs"),
+        ({}, {"B": ROI | {"two_sets": True}}, "at least 3: one to choose voxels and two for"),
     ],
 )
 def test_a_study_is_checked_against_its_files(tmp_path, rng, keys, rois, message):
