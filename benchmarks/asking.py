@@ -1,7 +1,7 @@
 """Plain arrays as the stacks, models and questions of the engine. Conditions are numbered."""
 
 from rsaflow.engine.evaluation import evaluate
-from rsaflow.engine.judge import Model, Question
+from rsaflow.engine.question import Model, Question
 from rsaflow.rdm import RDM
 from rsaflow.stacks.stack import EVERYONE, Provenance, Stack
 

@@ -20,7 +20,7 @@ from rsaflow.analyses.searchlight.spheres import searchlight
 from rsaflow.distances import Observations
 from rsaflow.distances.observations import white_noise_rdm
 from rsaflow.engine.evaluation import evaluate, scorer
-from rsaflow.engine.judge import Model, Question
+from rsaflow.engine.question import Model, Question
 from rsaflow.io.nifti import Grid
 from rsaflow.io.paths import Member
 from rsaflow.rdm import RDM, square

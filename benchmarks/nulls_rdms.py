@@ -8,13 +8,13 @@ from false_positives import ALPHA, CONTROL, DESCRIPTIVE
 from scipy import signal, stats
 
 from rsaflow.distances.observations import white_noise_rdm
-from rsaflow.engine.judge import Model
+from rsaflow.engine.question import Model
 from rsaflow.inference.bootstrap import bootstrap_subset
 from rsaflow.inference.contrasts import (
     SCALINGS,
     bootstrap_category_effect,
     discriminant,
-    scaled_difference,
+    on_one_scale,
     set_contrast,
 )
 from rsaflow.inference.relabelling import Categories
@@ -147,7 +147,7 @@ def differences(rng, seed):
         labels = np.arange(size) // (size // 2)
         a, b = (distances(patterns(rng, size, labels, twins)) for _ in "ab")
         for scaling in SCALINGS if twins is None and size == 92 else ["percentiles"]:
-            difference = scaled_difference(a, b, scaling)
+            difference = np.subtract(*on_one_scale(a, b, scaling))
             p = bootstrap_category_effect(difference, Categories(labels, twins), RESAMPLES, seed).p
             yield (
                 f"Difference of category effects ({scaling})",
@@ -156,7 +156,7 @@ def differences(rng, seed):
             )
     a, b = distances(patterns(rng, 92)), distances(patterns(rng, 92))
     results = set_contrast(
-        scaled_difference(a, b, "percentiles")[:17, :17],
+        np.subtract(*on_one_scale(a, b, "percentiles"))[:17, :17],
         Categories(np.arange(17) // 12),
         RESAMPLES,
         seed,

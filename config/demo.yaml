@@ -14,13 +14,13 @@ fmri:
   localizer: demo/localizer.tsv
   motion_format: fsl
   rois:
-    IT: {mask: &it "{imported}/masks/sub-{subject}_IT.nii.gz", sizes: [100, 316, 1000, 3162, 10000]}
-    EVC: {mask: "{imported}/masks/sub-{subject}_EVC.nii.gz", sizes: [224, 1057, 5000]}
-    leftIT: {mask: *it, sizes: [266], hemisphere: left}
-    rightIT: {mask: *it, sizes: [266], hemisphere: right}
-    FFA: {mask: *it, sizes: [300], hemisphere: balanced, contrast: [faces, objects]}
-    PPA: {mask: *it, sizes: [400], hemisphere: balanced, contrast: [places, objects]}
-    restIT: {mask: *it, sizes: [316], exclude: [FFA, PPA]}
+    IT: {mask: &it "{imported}/masks/sub-{subject}_IT.nii.gz", sizes: [100, 316, 1000, 3162, 10000], distance: correlation}
+    EVC: {mask: "{imported}/masks/sub-{subject}_EVC.nii.gz", sizes: [224, 1057, 5000], distance: correlation}
+    leftIT: {mask: *it, sizes: [266], hemisphere: left, distance: correlation}
+    rightIT: {mask: *it, sizes: [266], hemisphere: right, distance: correlation}
+    FFA: {mask: *it, sizes: [300], hemisphere: balanced, contrast: [faces, objects], distance: correlation}
+    PPA: {mask: *it, sizes: [400], hemisphere: balanced, contrast: [places, objects], distance: correlation}
+    restIT: {mask: *it, sizes: [316], exclude: [FFA, PPA], distance: correlation}
 
 spikes:
   monkeyIT:
@@ -28,6 +28,7 @@ spikes:
     subjects: [1, 2]
     window_ms: [71, 211]
     min_trials: 4
+    distance: correlation
 
 rdms:
   plantedIT: {file: "{imported}/truth/IT.tsv"}

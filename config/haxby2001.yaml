@@ -12,9 +12,9 @@ fmri:
   runs: haxby2001/runs.tsv
   motion_format: fsl
   rois:
-    posterior: {mask: &slice "{imported}/mask.nii.gz", sizes: [50, 100, 200, 316], two_sets: true}
-    left: {mask: *slice, sizes: [100], hemisphere: left}
-    right: {mask: *slice, sizes: [100], hemisphere: right}
+    posterior: {mask: &slice "{imported}/mask.nii.gz", sizes: [50, 100, 200, 316], two_sets: true, distance: correlation}
+    left: {mask: *slice, sizes: [100], hemisphere: left, distance: correlation}
+    right: {mask: *slice, sizes: [100], hemisphere: right, distance: correlation}
     slice: {mask: *slice, distance: crossnobis, noise: shrinkage}
 
 searchlights:

@@ -12,6 +12,7 @@ spikes:
     rasters: "{imported}/rasters"
     label: combined_ID_position
     window_ms: [71, 211]
+    distance: correlation
     two_sets: true
 
 time_courses:

@@ -13,7 +13,7 @@ from scipy.spatial.distance import pdist, squareform
 from stacks import matrix_of
 from studies import save_table
 
-from rsaflow.sources.spikes.measuring import measured
+from rsaflow.sources.spikes.observing import measured
 from rsaflow.sources.spikes.population import population_of
 from rsaflow.sources.spikes.readers.source import read_source
 from rsaflow.sources.spikes.settings import Spikes
@@ -113,7 +113,7 @@ def save_times(folder, spikes, trials, observed=None):
 
 def load(ids=IDS, windows=None, **keys):
     """A source of one recording: its settings and its population."""
-    spec = Spikes(**keys)
+    spec = Spikes(**{"distance": "correlation"} | keys)
     paths = [*getattr(spec, spec.kind), *spec.trials, *spec.observed]
     trials = read_source(spec, [("", paths)], ids, [spec.window_ms] if windows is None else windows)
     return spec, population_of(trials, ids, spec)

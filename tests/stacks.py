@@ -2,13 +2,17 @@
 
 import numpy as np
 
+from rsaflow.distances.noise import Noise
 from rsaflow.rdm import square, upper
 from rsaflow.stacks.stack import EVERYONE, Provenance, Stack
 from rsaflow.stacks.storage import read_stack
 
 
 def designed(rdm, noise=None, member=EVERYONE):
-    """The stack of one RDM, whose design would give the RDM `noise` from white noise."""
+    """The stack of one RDM, whose noise alone would give the RDM `noise`."""
+    if noise:
+        expected = noise.pairs_over(rdm.ids)
+        noise = Noise(np.eye(len(rdm)), 100, np.inf, expected, 0 * expected)
     return Stack.of(rdm, "brain", member, Provenance(rdm.ids, noise=noise))
 
 

@@ -10,7 +10,7 @@ from rsaflow.inference.bootstrap import bootstrap, bootstrap_subset
 from rsaflow.inference.contrasts import (
     SCALINGS,
     bootstrap_category_effect,
-    scaled_difference,
+    on_one_scale,
     set_contrast,
 )
 from rsaflow.inference.relabelling import Categories
@@ -110,6 +110,6 @@ def test_five_conditions_give_a_p_and_count_their_unusable_draws(rng):
 )
 def test_each_scaling_removes_what_it_should(rng, scaling, change):
     matrix = random_matrix(rng, 9)
-    assert np.nanmax(np.abs(scaled_difference(matrix, change(matrix), scaling))) < 1e-12
-    assert np.nanmax(np.abs(scaled_difference(matrix, change(matrix), "raw"))) > 1
+    assert np.nanmax(np.abs(np.subtract(*on_one_scale(matrix, change(matrix), scaling)))) < 1e-12
+    assert np.nanmax(np.abs(np.subtract(*on_one_scale(matrix, change(matrix), "raw")))) > 1
     assert SCALINGS["percentiles"](np.array([5, 1, 5, 9.0])).tolist() == [50, 12.5, 50, 87.5]

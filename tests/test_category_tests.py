@@ -8,7 +8,8 @@ from scipy import stats
 from scipy.spatial.distance import pdist, squareform
 from stacks import designed
 
-from rsaflow.engine.judge import Model, Question, judge
+from rsaflow.engine.judge import judge
+from rsaflow.engine.question import Model, Question
 from rsaflow.inference.contrasts import discriminant
 from rsaflow.inference.permutation import permute
 from rsaflow.inference.relabelling import Categories

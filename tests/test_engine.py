@@ -11,7 +11,8 @@ from statsmodels.stats.multitest import multipletests
 
 from rsaflow.engine.causes import Cause
 from rsaflow.engine.evaluation import evaluate
-from rsaflow.engine.judge import Model, Question, judge, uneven_trials
+from rsaflow.engine.judge import judge, uneven_trials
+from rsaflow.engine.question import Model, Question
 from rsaflow.io.paths import Member
 from rsaflow.rdm import RDM
 from rsaflow.stacks.stack import Provenance, Stack, overlap

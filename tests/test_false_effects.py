@@ -8,7 +8,7 @@ from stacks import designed, of_windows
 from rsaflow.analyses.model_comparison.analysis import differences, scores
 from rsaflow.analyses.time_course import analysis as time_courses
 from rsaflow.engine.evaluation import evaluate, scorer
-from rsaflow.engine.judge import Model, Question
+from rsaflow.engine.question import Model, Question
 from rsaflow.errors import InputError
 from rsaflow.io.paths import Member
 from rsaflow.rdm import RDM

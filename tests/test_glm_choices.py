@@ -18,7 +18,7 @@ from rsaflow.io.nifti import read_grid, read_maps, read_mask
 from rsaflow.io.paths import Member
 from rsaflow.sources.fmri.design import boxcar_response, cosine_predictors
 from rsaflow.sources.fmri.glm import AutoregressiveFit, SessionModel
-from rsaflow.sources.fmri.measuring import fold_notes, observe
+from rsaflow.sources.fmri.observing import fold_notes, observe
 from rsaflow.sources.fmri.readers.confounds import MOTION_COLUMNS, read_confounds
 from rsaflow.sources.fmri.readers.events import read_events
 from rsaflow.sources.fmri.readers.runs import find_sidecars, read_runs, read_timing

@@ -23,7 +23,7 @@ from rsaflow.analyses.searchlight import spheres
 from rsaflow.analyses.searchlight.spheres import searchlight
 from rsaflow.distances import Observations, distance_matrix
 from rsaflow.engine.evaluation import evaluate
-from rsaflow.engine.judge import Model, Question
+from rsaflow.engine.question import Model, Question
 from rsaflow.errors import InputError
 from rsaflow.inference.comparators import Scorer
 from rsaflow.io.nifti import Grid

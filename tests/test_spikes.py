@@ -12,7 +12,7 @@ from studies import save_table
 
 from rsaflow.analyses.quality.analysis import trial_cautions
 from rsaflow.errors import InputError
-from rsaflow.sources.spikes.measuring import measured, without_z_score
+from rsaflow.sources.spikes.observing import measured, without_z_score
 from rsaflow.sources.spikes.readers.source import read_raster
 from rsaflow.sources.spikes.settings import Spikes
 

@@ -17,7 +17,8 @@ from studies import (
     save_table,
 )
 
-from rsaflow.engine.judge import Model, Question, judge
+from rsaflow.engine.judge import judge
+from rsaflow.engine.question import Model, Question
 from rsaflow.errors import InputError
 from rsaflow.study.schema import load_study
 from rsaflow.workflow.checks import check_plan

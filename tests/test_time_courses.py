@@ -10,12 +10,12 @@ from studies import save_study, save_table
 
 from rsaflow.analyses.time_course import analysis
 from rsaflow.analyses.time_course.analysis import TimeCourse
-from rsaflow.engine.judge import Model, Question
+from rsaflow.engine.question import Model, Question
 from rsaflow.errors import InputError
 from rsaflow.inference.permutation import permute
 from rsaflow.inference.relabelling import Categories
-from rsaflow.rdm import RDM
-from rsaflow.sources.spikes.measuring import window_rdms
+from rsaflow.rdm import RDM, square
+from rsaflow.sources.spikes.observing import window_stack
 from rsaflow.workflow.checks import check_plan
 from rsaflow.workflow.plan import load_plan
 
@@ -42,7 +42,7 @@ def test_each_window_is_the_rdm_of_that_window_alone(tmp_path, rng, distance):
     alone = [load(**times, distance=distance, window_ms=tuple(own)) for own in WINDOWS]
     for keys in (rasters, times):
         spec, population = load(windows=WINDOWS, distance=distance, **keys)
-        found = window_rdms(population, spec, WINDOWS)[0]
+        found = square(window_stack(population, spec, WINDOWS)[0].pairs[0])
         np.testing.assert_allclose(found, [whole_rdm(own, spec) for spec, own in alone], atol=1e-9)
 
 
@@ -52,7 +52,8 @@ def test_a_window_without_spikes_is_missing(tmp_path, rng):
         windows=WINDOWS,
         **save_times(tmp_path, recording.spikes().query("time % 1 < 0.5"), recording.trials()),
     )
-    rdms, notes = window_rdms(population, spec, WINDOWS)
+    stack, notes = window_stack(population, spec, WINDOWS)
+    rdms = square(stack.pairs[0])
     assert [note["id"] for note in notes] == ["-100 to 0 ms"]
     result = permute([(rdms, model_of(np.arange(5) // 2))])
     assert np.isnan(result.corrected()[2]).tolist() == [True, False, False, False]

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -117,14 +118,19 @@ def scale_to_unit(patterns: Floats, centre: bool) -> Bools:
 
 def upper(matrices: Array) -> Array:
     """(..., conditions, conditions) as (..., pairs), ordered as `RDM.pairs`."""
-    return matrices[..., ~np.tri(matrices.shape[-1], dtype=bool)]
+    return matrices[..., _above_diagonal(matrices.shape[-1])]
+
+
+@lru_cache(2)
+def _above_diagonal(size: int) -> Bools:
+    return ~np.tri(size, dtype=bool)
 
 
 def square(pairs: Floats) -> Floats:
     """(..., pairs) as symmetric (..., conditions, conditions) with a zero diagonal."""
     size = (1 + math.isqrt(1 + 8 * pairs.shape[-1])) // 2
     matrices = np.zeros((*pairs.shape[:-1], size, size))
-    matrices[..., ~np.tri(size, dtype=bool)] = pairs
+    matrices[..., _above_diagonal(size)] = pairs
     return matrices + matrices.mT
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from rsaflow.analyses.testing import Testing, on
 from rsaflow.engine.evaluation import evaluate
-from rsaflow.engine.judge import Model
+from rsaflow.engine.question import Model
 from rsaflow.rdm import RDM
 from rsaflow.study.base import StudyKeys
 from rsaflow.viz.page import Box, Drawing

@@ -37,7 +37,7 @@ class Dice(Part):
     def sources(self):
         if self.keys.dice:
             members = [Member(str(number)) for number in range(self.keys.dice.subjects)]
-            places = {"dice": Place("dice", "Thrown dice", "euclidean")}
+            places = {"dice": Place("dice", "Thrown dice")}
             yield Source("dice", places, [ThrowDice()], members, has_halves=True)
 
     def methods(self):

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any, TypedDict
 
 from rsaflow.engine.evaluation import Finding
-from rsaflow.engine.judge import Model, Question
+from rsaflow.engine.judge import Verdict, Withheld
+from rsaflow.engine.question import Model, Question
 from rsaflow.errors import InputError
 from rsaflow.inference.bootstrap import Bootstrap
 from rsaflow.io.conditions import Conditions, check_categories
@@ -65,15 +66,26 @@ class Spread(TypedDict):
     unusable_draws: int
 
 
-class Permuted(Spread):
+class Decided(Withheld):
+    """The columns of a test that takes the subjects as fixed, and asks them too if it can."""
+
+    p: float  # the larger of the next two
+    p_fixed: float
+    p_subjects: float
+
+
+def decided(verdict: Verdict, p: float) -> Decided:
+    fixed, subjects = verdict.fixed(p), verdict.fixed(verdict.p_subjects)
+    return Decided(p=verdict.allow(p), p_fixed=fixed, p_subjects=subjects, **verdict.columns)
+
+
+class Permuted(Spread, Decided):
     """The columns of a permutation test."""
 
-    p: float
     conditions: int
     relabellings: int
     exact: bool
     permuted: str
-    withheld: str | None
 
 
 def spread(draws: Bootstrap) -> Spread:
@@ -83,12 +95,11 @@ def spread(draws: Bootstrap) -> Spread:
 
 def permuted(found: Finding) -> Permuted:
     return Permuted(
-        p=found.p[0],
+        **decided(found.verdicts[0], found.p_fixed[0]),
         conditions=found.conditions,
         relabellings=found.resamples,
         exact=found.exact,
         permuted=found.permuted,
-        withheld=found.verdicts[0].withheld,
         **spread(found.errors[0]),
     )
 

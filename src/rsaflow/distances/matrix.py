@@ -22,6 +22,9 @@ from rsaflow.study.distance import ANGULAR, CROSS_VALIDATED, DistanceName, Noise
 
 # Counts are drawn towards 1 with this weight, so that 0 has a logarithm.
 PRIOR_WEIGHT = 0.1
+# A pattern's signal counts as at least this share of a typical pattern's variance.
+LEAST_SIGNAL = 0.1
+
 OfSets = Callable[[Ints], Floats]
 
 
@@ -32,9 +35,9 @@ def distance_matrix(
 ) -> Floats:
     """The square matrix of distances, in the order of `observations.ids`.
 
-    All but correlation and cosine are squared distances per channel. Cross-validated ones
-    average 0 between conditions that do not differ, so some are negative; and they are NaN for
-    two conditions that share fewer than two folds. Squared distances also take several
+    All but the correlations and cosine are squared distances per channel. Cross-validated ones
+    average 0 between conditions that do not differ, so some are negative; and `correlation_cv`
+    may lie outside 0 to 2. Squared distances also take several
     `Observations` of the same ids, from channels that were recorded apart.
     """
     noise = noise_for(distance, noise)
@@ -42,8 +45,12 @@ def distance_matrix(
     if len({tuple(ensemble.ids) for ensemble in ensembles}) > 1:
         raise InputError("channels that were recorded apart need the same ids, in one order.")
     if distance in ANGULAR:
-        (data,) = map(_complete, ensembles)
+        (data,) = map(complete, ensembles)
         return pattern_dissimilarities([data.means], data.ids, centre=distance == "correlation")
+    if distance == "correlation_cv":
+        (data,) = map(complete, ensembles)
+        cells, _ = factors(data, np.asarray(data.patterns, float), None, distance, noise)
+        return crossed_correlations(cells, data.present)
     matrix = pooled_distances(ensembles, distance, noise)
     if distance in CROSS_VALIDATED or noise != "none":
         require_distances(matrix)
@@ -58,7 +65,7 @@ def pooled_distances(
     channels = 0
     for ensemble in ensembles:
         with about(ensemble.label):
-            data = _complete(ensemble)
+            data = complete(ensemble)
             values = np.asarray(data.patterns, dtype=float)
             both = factors(data, values, data.residuals, distance, noise)
             matrix = products(*both, data.present if distance in CROSS_VALIDATED else None)
@@ -72,12 +79,7 @@ def pooled_distances(
 
 
 def require_distances(matrices: Floats) -> None:
-    """Refuse what repeats give if they cannot be cross-validated, or hold no noise."""
-    if np.isnan(matrices).sum() == matrices.size - matrices.size // matrices.shape[-1]:
-        raise InputError(
-            "no two conditions share two runs in all channels, so nothing can be cross-validated. "
-            "Take the runs from a column whose every value holds several conditions."
-        )
+    """Refuse what repeats give if they hold no noise."""
     if not (np.abs(matrices) > 0).any():
         raise InputError(
             "every distance is 0: the channels are silent, or the repeats of each condition are "
@@ -86,7 +88,7 @@ def require_distances(matrices: Floats) -> None:
         )
 
 
-def _complete(data: Observations) -> Observations:
+def complete(data: Observations) -> Observations:
     if not data.complete.any():
         raise InputError(f"none of the {data.complete.size} channels has a value in every pattern.")
     return data if data.complete.all() else data.of_channels(data.complete)
@@ -107,8 +109,7 @@ def factors(
         means -= means.mean(axis=-2, keepdims=True)
         if noise == "none":
             return means, means
-        spread = spread or residuals_of_repeats(values, data.condition_numbers)
-        return times_precision(means, spread, noise), means
+        return times_precision(means, spread or data.spread(values), noise), means
     present, absent = data.present, ~data.present.ravel()
     cells = group_means(
         values, data.fold_numbers * len(data.ids) + data.condition_numbers, present.size
@@ -120,6 +121,9 @@ def factors(
         rows[..., absent, :] = 0
         return rows.reshape(*rows.shape[:-2], *present.shape, -1)
 
+    if distance == "correlation_cv":
+        cells = cells.reshape(*cells.shape[:-2], *present.shape, -1)
+        return cells, cells
     if distance == "poisson_cv":
         if values.min() < 0:
             raise InputError(
@@ -180,17 +184,49 @@ def _of_differences(inner: Floats, terms: int) -> Floats:
 def _unbalanced(left: Floats, right: Floats, present: Floats) -> Floats:
     """Differences are taken within the folds that hold both conditions, so run offsets cancel.
 
-    A pair that shares fewer than two folds is missing.
+    A pair that shares fewer than two folds takes a difference across folds, where offsets are
+    noise. No fold is ever on both sides of a product.
     """
     folds, conditions = present.shape
-    within = np.zeros((*left.shape[:-3], conditions, conditions))
+    within, once = np.zeros((2, *left.shape[:-3], conditions, conditions))
+    shared, counts = present.T @ present, present.sum(axis=0)
     for fold in range(folds):
         others = np.arange(folds) != fold
         inner = left[..., [fold], :, :] @ right[..., others, :, :].mT
         itself = np.diagonal(inner, axis1=-2, axis2=-1).mT @ present[others]
         within += (itself - np.einsum("...nij,ni->...ij", inner, present[others])) * present[fold]
-    shared = present.T @ present
-    return (within + within.mT) / np.where(shared >= 2, shared * (shared - 1), np.nan)
+        if (shared == 1).any():
+            both = np.outer(present[fold], present[fold])
+            once += both * _of_differences(inner.sum(axis=-3) / (counts - 1), 1)
+    matrix = (within + within.mT) / np.maximum(shared * (shared - 1), 1)
+    if shared.min() > 1:
+        return matrix
+    apart = _of_differences(_products_between_folds(left, right, present), 1)
+    return np.where(shared > 1, matrix, np.where(shared == 1, once, apart))
+
+
+def _products_between_folds(left: Floats, right: Floats, present: Floats) -> Floats:
+    """(..., conditions, conditions): the mean product of their patterns in two different folds."""
+    counts = present.sum(axis=0)
+    inner = left.sum(axis=-3) @ right.sum(axis=-3).mT - np.sum(left @ right.mT, axis=-3)
+    return inner / (np.outer(counts, counts) - present.T @ present)
+
+
+def crossed_correlations(cells: Floats, present: Bools) -> Floats:
+    """1 − r of the noiseless patterns, as far as (..., folds, conditions, channels) show them."""
+    cells = cells - cells.mean(axis=-1, keepdims=True)
+    total = cells.sum(axis=-3)
+    inner = _products_between_folds(cells, cells, 1.0 * present)
+    measured = np.vecdot(total, total) / present.sum(axis=0) ** 2
+    lengths = np.sqrt(pattern_variances(np.diagonal(inner, axis1=-2, axis2=-1), measured))
+    with np.errstate(invalid="ignore", divide="ignore"):
+        correlations = (inner + inner.mT) / (2 * lengths[..., None] * lengths[..., None, :])
+    return (1 - correlations) * (1 - np.eye(present.shape[1]))
+
+
+def pattern_variances(signal: Floats, measured: Floats) -> Floats:
+    """Noise can make an estimate of the signal 0 or negative. One floor serves all conditions."""
+    return np.maximum(signal, LEAST_SIGNAL * measured.mean(axis=-1, keepdims=True))
 
 
 def distances_in_sets(data: Observations, distance: DistanceName, noise: NoiseName) -> OfSets:
@@ -217,6 +253,9 @@ def distances_in_sets(data: Observations, distance: DistanceName, noise: NoiseNa
         return angles
 
     present = data.present if distance in CROSS_VALIDATED else None
+    if distance == "correlation_cv":
+        cells = _gatherer(factors(data, values, None, distance, noise)[0])
+        return lambda sets: pairs(crossed_correlations(cells(sets), data.present))
     if noise == "shrinkage":  # the only estimate that depends on the channels beside it
         rows = _gatherer(values)
         residuals = (lambda _: None) if data.residuals is None else _gatherer(data.residuals)

@@ -1,5 +1,6 @@
 """Measured patterns, their labels and their noise. Leading axes hold separate sets of channels."""
 
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -32,7 +33,9 @@ class Observations:
     folds: Sequence[Hashable] | None = None  # the run of each; noise must be independent between
     residuals: Floats | None = None  # (volumes, channels) of the patterns' fits, one after another
     dof: float | None = None  # the residuals' degrees of freedom, summed over the fits
-    # (conditions, conditions): of their mean patterns' noise, where a design gives it.
+    # For patterns that are means already: (sets, conditions, channels) samples of their noise,
+    # whose outer products sum to its covariance. A design may give that covariance's shape.
+    deviations: Floats | None = None
     covariance: Floats | None = None
     label: str = ""  # what messages call these channels, if a source has several sets of them
 
@@ -66,6 +69,12 @@ class Observations:
             raise InputError("a cross-validated distance needs the run of each pattern.")
         return codes(self.folds)
 
+    @property
+    def has_folds(self) -> bool:
+        """Whether every condition is in two folds or more."""
+        cells = set(zip(self.conditions, self.folds or (), strict=False))
+        return bool(cells) and min(Counter(name for name, _ in cells).values()) > 1
+
     @cached_property
     def present(self) -> Bools:
         """(folds, conditions): whether there is a pattern."""
@@ -97,7 +106,15 @@ class Observations:
 
     def of_channels(self, channels: Ints | Bools) -> Self:
         residuals = None if self.residuals is None else self.residuals[:, channels]
-        return replace(self, patterns=self.patterns[..., channels], residuals=residuals)
+        deviations = None if self.deviations is None else self.deviations[..., channels]
+        patterns = self.patterns[..., channels]
+        return replace(self, patterns=patterns, residuals=residuals, deviations=deviations)
+
+    def spread(self, values: Floats) -> "Residuals":
+        """What the channels' noise is estimated from: the fits, or else these repeats."""
+        if self.residuals is None:
+            return residuals_of_repeats(values, self.condition_numbers)
+        return Residuals(self.residuals, self.dof or 0)
 
     @property
     def means(self) -> Floats:

@@ -2,20 +2,23 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rsaflow.arrays import Bools, Floats, codes
 from rsaflow.engine.causes import Cause
-from rsaflow.engine.judge import Model, Question, Verdict, judge, pairs_to_test, strictest
+from rsaflow.engine.judge import MUTUAL, Verdict, judge, strictest, withhold
+from rsaflow.engine.question import Model, Question, pairs_to_test
 from rsaflow.errors import InputError
-from rsaflow.inference.bootstrap import Bootstrap, bootstrap_subset
+from rsaflow.inference.bootstrap import Bootstrap, Estimate, bootstrap_subset
 from rsaflow.inference.contrasts import bootstrap_category_effect
 from rsaflow.inference.corrections import benjamini_hochberg, holm, sign_flip_test
 from rsaflow.inference.permutation import Couples, Null, counted_pairs, permute
-from rsaflow.rdm import reordered, shared_ids, square
-from rsaflow.stacks.stack import Stack
+from rsaflow.io.paths import Member
+from rsaflow.rdm import RDM, reordered, shared_ids, square
+from rsaflow.stacks.stack import EVERYONE, Stack
 
 # These import numba, which permutations of Pearson's r are spared.
 if TYPE_CHECKING:
@@ -31,6 +34,7 @@ class Finding:
     score: Floats
     p: Floats
     p_corrected: Floats
+    p_fixed: Floats  # with the subjects taken as fixed, where the test can take them so
     conditions: int
     pairs: int = 0
     resamples: int = 0  # relabellings or flips, the observed one included
@@ -91,13 +95,15 @@ def facing(stack: Stack, model: Model, across_halves: bool) -> tuple[list[str], 
     return ids, [(a1, b2[0]), *([(b1, a2[0])] if len(stack.places) == 1 else [])]
 
 
-def scorer(ids: Sequence[str], models: Mapping[str, Model], question: Question) -> "Scorer":
-    """For RDMs of these conditions. Each model is scored on the pairs that it has of them."""
+def scorer(
+    ids: Sequence[str], models: Mapping[str, Model], question: Question, subject: Member = EVERYONE
+) -> "Scorer":
+    """For a subject's RDMs of these conditions. Each model is scored on the pairs that it has."""
     from rsaflow.inference.comparators import Scorer
 
     assert question.statistic != "category_effect"
     counted = pairs_to_test(ids, question)
-    rows = np.where(counted, [model.rdm.pairs_over(ids) for model in models.values()], np.nan)
+    rows = np.where(counted, [m.without([subject], ids)[0] for m in models.values()], np.nan)
     given = [other.rdm.pairs_over(ids) for other in question.given]
     score = Scorer(rows, question.statistic, given)
     for name, with_itself in zip(models, np.diag(score(rows)), strict=True):
@@ -118,10 +124,7 @@ def _squares(stack: Stack, ids: Sequence[str]) -> Floats:
 
 
 def _verdicts(stack: Stack, model: Model, question: Question) -> list[Verdict]:
-    """Places of one provenance, such as windows of time, are judged once."""
-    alike = dict(zip(map(tuple, stack.provenance.T), stack.places, strict=True))
-    judged = {key: judge(stack.select(place=name), model, question) for key, name in alike.items()}
-    return [judged[tuple(column)] for column in stack.provenance.T]
+    return [judge(stack.select(place=name), model, question) for name in stack.places]
 
 
 def _tested(verdicts: Sequence[Verdict]) -> Bools:
@@ -157,6 +160,14 @@ def _permuted(stack: Stack, models: Mapping[str, Model], question: Question) -> 
         null = replace(first, values=values, tie=ties)
         test = null.corrected(question.alpha, tested[family].ravel())
         results[:, *family] = test.reshape(3, len(joined), -1)
+    # A score must clear the threshold by as much as it was discounted, and hold over subjects too.
+    threshold += [
+        found.score - null.scores for found, null in zip(findings.values(), nulls, strict=True)
+    ]
+    over_subjects = np.array(
+        [[v.p_subjects for v in found.verdicts] for found in findings.values()]
+    )
+    p = np.where(np.isnan(p), p, np.fmax(p, adjust(over_subjects, question)))
     return {
         name: replace(
             finding, p_corrected=p[at], more={"chance": chance[at], "threshold": threshold[at]}
@@ -195,28 +206,38 @@ def _permuted_model(stack: Stack, model: Model, question: Question) -> tuple[Fin
             counted = counted_pairs(len(ids), twins)
             matrices = [(rdms[place], np.where(counted, other, np.nan)) for rdms, other in couples]
             errors.append(bootstrap_subset(matrices, between, *draws, groups))
-    p = np.where(_tested(verdicts), null.p, np.nan)
+    scores, null = null.scores, null.discounted([verdict.discounted for verdict in verdicts])
+    fixed = np.where(_tested(verdicts), null.p, np.nan)
+    p = np.array([verdict.allow(value) for verdict, value in zip(verdicts, fixed, strict=True)])
     sizes = len(ids), null.pairs, len(null.values), null.exact, null.permuted
-    return Finding(verdicts, null.scores, p, p, *sizes, errors=errors), null
+    return Finding(verdicts, scores, p, p, fixed, *sizes, errors=errors), null
 
 
 def _flipped(
     stack: Stack, models: Mapping[str, Model], question: Question, scores: Floats | None
 ) -> Findings:
     if scores is None:
-        score = scorer(stack.ids, models, question)
-        scores = np.array([score(rdms).T for rdms in stack.by_subject()])
+        subjects = zip(stack.subjects, stack.by_subject(), strict=True)
+        scores = np.array(
+            [scorer(stack.ids, models, question, who)(rdms).T for who, rdms in subjects]
+        )
     verdicts = [_verdicts(stack, model, question) for model in models.values()]
     tested = np.where([_tested(by_place) for by_place in verdicts], scores, np.nan)
     t, p, corrected = results = np.empty((3, *scores.shape[1:]))
+    mutual = [[model.holds(stack.subjects)] for model in models.values()]
+    widening = np.broadcast_to(np.where(mutual, MUTUAL, 1), t.shape)
     by_maximum = question.correction == "maximum"
     for family in _families(t.shape, question) if by_maximum else [(slice(None), slice(None))]:
         values = tested[:, *family].reshape(len(scores), -1)
-        test = sign_flip_test(values, question.permutations, question.seed)
+        test = sign_flip_test(
+            values, question.permutations, question.seed, widening[family].ravel()
+        )
         results[:, *family] = np.reshape([test.t, test.p, test.p_family], (3, *t[family].shape))
     mean, sizes = scores.mean(axis=0), (len(stack.conditions), 0, test.flips, test.exact, "signs")
     return {
-        name: Finding(verdicts[at], mean[at], p[at], corrected[at], *sizes, {"t": t[at]})
+        name: Finding(
+            verdicts[at], mean[at], p[at], corrected[at], p[at] * np.nan, *sizes, {"t": t[at]}
+        )
         for at, name in enumerate(models)
     }
 
@@ -224,19 +245,19 @@ def _flipped(
 def _resampled(stack: Stack, models: Mapping[str, Model], question: Question) -> Findings:
     from rsaflow.inference.model_comparison import compare_models
 
+    def versions(named: Mapping[str, Model]) -> dict[str, list[RDM]]:
+        rows = {name: m.without(stack.subjects, m.rdm.ids) for name, m in named.items()}
+        return {name: [RDM(x, named[name].rdm.ids) for x in square(rows[name])] for name in named}
+
     how: Any = question.statistic, question.over
-    components = {name: {name: model} for name, model in models.items()} | dict(question.weighted)
-    comparisons, verdicts = [], {name: list[Verdict]() for name in components}
+    comparisons, verdicts = [], {name: list[Verdict]() for name in (*models, *question.weighted)}
     for data in (stack.select(place=place) for place in stack.places):
         result = compare_models(
             {who.name(data.places[0]): data.select(who).rdm() for who in data.subjects},
-            {name: model.rdm for name, model in models.items()},
+            versions(models),
             *how,
             given=[model.rdm for model in question.given],
-            weighted={
-                name: {key: model.rdm for key, model in parts.items()}
-                for name, parts in question.weighted.items()
-            },
+            weighted={name: versions(parts) for name, parts in question.weighted.items()},
             twins=question.twins,
             keep_twin_pairs=question.keep_twin_pairs,
             draws=question.bootstraps,
@@ -244,14 +265,37 @@ def _resampled(stack: Stack, models: Mapping[str, Model], question: Question) ->
         )
         comparisons.append(result)
         scored = data.over(result.ids)
-        for name, parts in components.items():
-            alone = Verdict(Cause.ONE_CONDITION if result.rests_on_one(name) else None)
-            judged = (judge(scored, model, question) for model in parts.values())
-            verdicts[name].append(strictest([*judged, alone]))
+        for name, model in as_scored(models, question, result).items():
+            parts = question.weighted.get(name, {}).values()
+            judged = [judge(scored, one, question) for one in (model, *parts)]
+            alone = [withhold(Cause.ONE_CONDITION, scored)] * result.rests_on_one(name)
+            verdicts[name].append(strictest([*judged, *alone]))
     findings = {}
     for name, by_place in verdicts.items():
         score = np.array([result.score(name).value for result in comparisons])
-        p = np.where(_tested(by_place), [r.above_chance(name).p for r in comparisons], np.nan)
+        tests = zip(by_place, comparisons, strict=True)
+        p = np.array([t_test(result.above_chance(name), v, question) for v, result in tests])
         sizes = len(result.ids), result.pairs
-        findings[name] = Finding(by_place, score, p, p, *sizes, comparisons=comparisons)
+        findings[name] = Finding(by_place, score, p, p, p * np.nan, *sizes, comparisons=comparisons)
     return findings
+
+
+def as_scored(
+    models: Mapping[str, Model], question: Question, result: "Evaluation"
+) -> dict[str, Model]:
+    """With each weighted model as the sum that fits all the data."""
+    sums = {}
+    for name, parts in question.weighted.items():
+        rows = np.array([part.rdm.pairs_over(result.ids) for part in parts.values()])
+        pairs = result.shares[name] @ (rows / np.nanstd(rows, axis=1, keepdims=True).clip(1e-300))
+        sums[name] = Model(RDM(square(pairs), result.ids))
+    return {**models, **sums}
+
+
+def t_test(
+    estimate: Estimate, verdict: Verdict, question: Question, two_sided: bool = False
+) -> float:
+    """The p of an estimate, less what noise could account for."""
+    discount = partial(verdict.discounted, over_subjects=question.over in ("subjects", "both"))
+    left = estimate.discounted(discount) if two_sided or estimate.value > 0 else estimate
+    return verdict.allow(left.p_two_sided if two_sided else left.p)

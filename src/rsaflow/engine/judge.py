@@ -1,127 +1,198 @@
-"""What the engine is asked, and whether noise alone could pass for the model's effect.
+"""Whether noise alone could pass for a model's effect, and how much of it.
 
 Every test asks that here, and nowhere else.
 """
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
+from typing import TypedDict
 
 import numpy as np
 import scipy
 
-from rsaflow.arrays import Bools, Floats, Ints, codes
+from rsaflow.arrays import Floats, Ints, codes
+from rsaflow.engine.allowance import Allowance
 from rsaflow.engine.causes import ACROSS_HALVES, INDEPENDENT, Cause
-from rsaflow.inference.permutation import Statistic, counted_pairs, permute
-from rsaflow.inference.relabelling import TIE, Categories
-from rsaflow.rdm import RDM, square, upper
+from rsaflow.engine.gauge import gauge
+from rsaflow.engine.question import Model, Question, pairs_to_test
+from rsaflow.rdm import RDM, reordered, upper
 from rsaflow.stacks.stack import Provenance, Stack, overlap
-from rsaflow.study.comparators import UNCENTRED, Comparator, Generalisation
+from rsaflow.study.comparators import UNCENTRED
+from rsaflow.study.distance import AROUND_ZERO
 
 # Of logarithms: two equally large sets of conditions reach it when their trials are 10% apart.
 MOST_SPREAD = 0.05
-# The noise RDMs of two designs are alike at this p or, with few conditions, at this r.
-ALIKE_P, ALIKE_R = 0.001, 0.95
+LEAST_KEPT = 0.2  # of a model's variance, beyond runs or time
+# A bias is too large to allow for beyond so many of the test's standard errors, and of its own.
+LARGE_BIAS, CLEAR_BIAS = 2, 3
 FAVOURED_P = 0.05
-# A cosine is tested against shuffled labels, which takes out the mean distance.
-CENTRED: dict[str, Comparator] = {"cosine": "pearson", "whitened_cosine": "whitened_pearson"}
+# Two subjects who are in each other's models have related scores: at worst, twice the variance.
+MUTUAL = 2
 
 
-@dataclass(frozen=True)
-class Model:
-    rdm: RDM
-    categories: Mapping[str, str] | None = None  # by id, if it stands for a column
-    stack: Stack | None = None  # what it is the mean of, if it is an RDM of the study
+class Withheld(TypedDict):
+    """The columns that say why a test has no p."""
 
-    @classmethod
-    def of_stack(cls, stack: Stack) -> Self:
-        return cls(stack.rdm(), stack=stack)
-
-    @classmethod
-    def of_categories(cls, categories: Mapping[str, str]) -> Self:
-        """0 within a category and 1 between."""
-        labels = codes(categories.values())
-        return cls(RDM(labels[:, None] != labels, categories), categories)
-
-
-@dataclass(frozen=True)
-class Question:
-    statistic: Statistic = "pearson"
-    # 'labels' permutes the conditions of the subjects' mean RDM, and 'signs' flips the subjects'
-    # scores. The others are t tests that generalise to new subjects, conditions or both.
-    over: Literal["labels", "signs"] | Generalisation = "labels"
-    # 'maximum' takes the largest statistic of each permutation or flip; 'fwe' is Holm's.
-    correction: Literal["maximum", "fwe", "fdr"] = "fwe"
-    family: Sequence[Literal["models", "places"]] = ()  # the axes that are corrected over
-    given: Sequence[Model] = ()  # what the comparator `partial` removes
-    weighted: Mapping[str, Mapping[str, Model]] = field(default_factory=dict)  # for the t tests
-    twins: Mapping[str, str] = field(default_factory=dict)  # the group of each id that has one
-    keep_twin_pairs: bool = False
-    between: Mapping[str, str] | None = None  # with 'labels', only pairs across these categories
-    permutations: int = 10_000
-    bootstraps: int = 0  # draws of the conditions, for standard errors
-    seed: int = 0
-    alpha: float = 0.05
-
-    def twin_groups(self, ids: Sequence[str]) -> Ints:
-        """A condition with no twin is a group of its own."""
-        return codes(self.twins.get(name, index) for index, name in enumerate(ids))
-
-    def categories(self, categories: Mapping[str, str], ids: Sequence[str] = ()) -> Categories:
-        ids = ids or list(categories)
-        return Categories((categories[name] for name in ids), self.twin_groups(ids).tolist())
+    withheld: str | None
+    cure: str | None
 
 
 @dataclass(frozen=True)
 class Verdict:
     withheld: Cause | None = None
+    cure: str | None = None
     across_halves: bool = False  # each RDM's first half must face the other's second
+    allowances: Sequence[Allowance] = ()  # for the noise of each side that has any
+    p_subjects: float = np.nan  # for a test that takes the subjects as fixed, if there are enough
 
     @property
     def basis(self) -> str:
         return self.withheld or (ACROSS_HALVES if self.across_halves else INDEPENDENT)
 
-    def allow(self, p: float) -> float:
+    @property
+    def columns(self) -> Withheld:
+        return Withheld(withheld=self.withheld, cure=self.cure)
+
+    def discounted(self, z: float, over_subjects: bool = False) -> float:
+        """A test's statistic in its own standard errors, less what noise could account for."""
+        left = (allowance.discounted(z, over_subjects) for allowance in self.allowances)
+        return min(left, key=abs, default=z)
+
+    def fixed(self, p: float) -> float:
+        """The p for these very subjects, from a discounted statistic."""
         return np.nan if self.withheld else p
+
+    def allow(self, p: float) -> float:
+        """The p that decides."""
+        return self.fixed(self.p_subjects if self.p_subjects > p else p)
 
 
 def strictest(verdicts: Iterable[Verdict]) -> Verdict:
-    """For a test that rests on several."""
+    """For a test that rests on several: the first of those that have the gravest cause."""
     order = [*Cause, None]
     return min(verdicts, key=lambda verdict: order.index(verdict.withheld))
 
 
-def pairs_to_test(ids: Sequence[str], question: Question) -> Bools:
-    """Any model that keeps twins together would score above chance on the pairs of twins."""
-    twins = None if question.keep_twin_pairs else question.twin_groups(ids)
-    return upper(counted_pairs(len(ids), twins))
+def withhold(cause: Cause, stack: Stack) -> Verdict:
+    return Verdict(cause, cause.cure(stack))
 
 
-def judge(data: Stack, model: Model, question: Question) -> Verdict:
-    """For a stack of one place."""
-    measured = [other.stack for other in (model, *question.given) if other.stack]
-    verdict, partner = Verdict(), model.stack
-    if any(overlap(data.recordings, other.recordings) for other in measured):
-        if question.over != "labels" or question.given or not (partner and _split(data, partner)):
-            return Verdict(Cause.SHARED_DATA)
-        verdict, data, partner = Verdict(across_halves=True), data.halves[0], partner.halves[1]
-    inflated = not all(known.cross_validated for known in data.provenance.flat)
-    checks: dict[Cause, Callable[[], object]] = {
-        Cause.SHARED_DESIGN: lambda: partner and _designs_alike(data, partner),
-        Cause.UNEQUAL_TRIALS: lambda: _trials_go_with(data, model.categories, partner),
-        Cause.POSITIVE_DISTANCES: lambda: (
-            inflated and question.over == "signs" and question.statistic in UNCENTRED
-        ),
-        # Only for the tests that take chance from a number, and not from relabelled conditions.
-        Cause.DESIGN: lambda: question.over != "labels" and _design_favours(data, model, question),
-    }
-    return replace(verdict, withheld=next((cause for cause in checks if checks[cause]()), None))
+def judge(data: Stack, model: Model, question: Question, minus: Model | None = None) -> Verdict:
+    """For a stack of one place, and a model's score or its difference from another's."""
+    by_labels, partner = question.over == "labels", model.stack
+    couples = [(data, model)]
+    if any(_shares_data(data, other, False) for other in question.given):
+        return withhold(Cause.SHARED_DATA, data)
+    if across := _shares_data(data, model, not by_labels):
+        if not (by_labels and not question.given and partner and _split(data, partner)):
+            return withhold(Cause.SHARED_DATA, data)
+        halves = zip(data.halves, partner.halves[::-1], strict=True)
+        couples = [(half, _as_model(other, model.rdm.ids)) for half, other in halves]
+    sides = [couples]
+    if by_labels and partner and not gauge(partner).idle:
+        sides.append([(m.stack or data, _as_model(stack, m.rdm.ids)) for stack, m in couples])
+    verdict = Verdict(across_halves=across)
+    for side in sides:
+        stack, facing = side[0]
+        if gauge(stack).idle:
+            allowance = Allowance()
+        else:
+            allowance, p = _allowance(side, question, minus)
+            p_subjects = float(np.fmax(verdict.p_subjects, p))
+            allowances = [*verdict.allowances, allowance]
+            verdict = replace(verdict, allowances=allowances, p_subjects=p_subjects)
+        if cause := _cause(stack, facing, question, allowance, two_sided=minus is not None):
+            return replace(withhold(cause, stack), across_halves=across)
+    return verdict
+
+
+def judge_contrast(
+    stacks: Sequence[Stack],
+    categories: Mapping[str, str],
+    factors: Sequence[float],
+    contrast: RDM,
+    estimate: float,
+    two_sided: bool,
+) -> Verdict:
+    """For an estimate that varies as the sum of RDMs' slopes on a contrast, each times a factor."""
+    for stack in (stack for stack in stacks if _trials_go_with(stack, categories, None)):
+        return withhold(Cause.UNEQUAL_TRIALS, stack)
+    parts = [
+        gauge(stack).along(contrast.pairs_over(stack.ids)) * factor
+        for stack, factor in zip(stacks, factors, strict=True)
+    ]
+    allowance = replace(reduce(add, parts), effect=estimate)
+    for stack, part in zip(stacks, parts, strict=True):
+        if part.confound and part.kept < LEAST_KEPT:
+            return withhold(part.confound, stack)
+    if _inflated(allowance, two_sided):
+        worst = max(range(len(parts)), key=lambda at: abs(parts[at].inflation))
+        return withhold(Cause.DESIGN, stacks[worst])
+    return Verdict(allowances=[allowance], p_subjects=allowance.p_over_subjects(1, two_sided))
+
+
+def judge_rows(data: Stack, model: Model, ids: Sequence[str], whole: Verdict) -> list[Verdict]:
+    """For each of these conditions' pairs, given the verdict on all pairs."""
+    verdicts = [replace(whole, allowances=(), p_subjects=np.nan)] * len(ids)
+    if whole.withheld or not model.stack:
+        return verdicts
+    first, second = data, model.stack
+    if whole.across_halves:
+        first, second = first.halves[0], second.halves[1]
+    for stack, other in ((first, second), (second, first)):
+        if (noise := gauge(stack)).idle:
+            continue
+        facing = _as_model(other, ids)
+        mean, each = facing.rdm.pairs_over(stack.ids), _for_members(stack, facing)
+        widening = MUTUAL if facing.holds(stack.subjects) else 1
+        for at, name in enumerate(ids):
+            row = np.where((noise.ends == stack.ids.index(name)).any(axis=0), 0, np.nan)
+            p = (
+                noise.along(each + row, scaled=True).p_over_subjects(widening)
+                if noise.several
+                else np.nan
+            )
+            verdicts[at] = replace(
+                verdicts[at],
+                allowances=[*verdicts[at].allowances, noise.along(mean + row)],
+                p_subjects=float(np.fmax(verdicts[at].p_subjects, p)),
+            )
+    return verdicts
 
 
 def uneven_trials(known: Provenance) -> bool:
-    """Whether some model could go with these numbers of trials."""
+    """Whether some model could go with these numbers of trials, and be favoured by them."""
     logs = _log_trials([known])
     return _go_together(logs, logs)
+
+
+def _as_model(stack: Stack, ids: Sequence[str]) -> Model:
+    rdm = stack.rdm()
+    same = rdm.ids == tuple(ids)
+    return Model(rdm if same else RDM(reordered(rdm.matrix, rdm.ids, ids), ids), stack=stack)
+
+
+def _for_members(data: Stack, model: Model) -> Floats:
+    """(members, pairs): what each is scored against. Just one row, if it holds none of them."""
+    rows = model.without(data.subjects, data.ids)
+    return rows[gauge(data).subject_of] if len(rows) > 1 else rows
+
+
+def _shares_data(data: Stack, model: Model, subject_by_subject: bool) -> bool:
+    if not (model.stack and overlap(data.recordings, model.stack.recordings)):
+        return False
+    if not (subject_by_subject and model.holds(data.subjects)):
+        return True
+    theirs = {subject: model.stack.select(subject).recordings for subject in model.stack.subjects}
+    return any(
+        overlap(
+            data.select(one).recordings, set().union(*(r for s, r in theirs.items() if s != one))
+        )
+        for one in data.subjects
+    )
 
 
 def _split(a: Stack, b: Stack) -> bool:
@@ -133,29 +204,108 @@ def _split(a: Stack, b: Stack) -> bool:
     )
 
 
-def _imprinted(stack: Stack) -> bool:
-    """Whether a design shapes the stack's RDMs. Cross-validation takes that out."""
-    return any(known.noise and not known.cross_validated for known in stack.provenance.flat)
+def _allowance(
+    couples: Sequence[tuple[Stack, Model]], question: Question, minus: Model | None
+) -> tuple[Allowance, float]:
+    """That of the couples' summed score; and if the test fixes the subjects, the p over them."""
+    fixed, each, mutual = [], [], False
+    for stack, model in couples:
+        noise, blocks = gauge(stack), _blocks(stack.ids, question)
+        if question.over == "labels":
+            mean = _weighed(model.rdm.pairs_over(stack.ids)[None], stack, model, question)
+            fixed.append(noise.along(mean, blocks))
+        if question.over != "labels" or noise.several:
+            rows = _weighed(_for_members(stack, model), stack, model, question)
+            if minus:
+                rows = rows - _weighed(_for_members(stack, minus), stack, minus, question)
+            each.append(noise.along(rows, blocks, question.statistic != "category_effect"))
+            mutual |= model.holds(stack.subjects)
+    p = reduce(add, each).p_over_subjects(MUTUAL if mutual else 1) if fixed and each else np.nan
+    return reduce(add, fixed or each), p
 
 
-def _designs_alike(a: Stack, b: Stack) -> bool:
-    """As when all runs have one order of trials, or the same conditions have weak predictors."""
-    if not (_imprinted(a) and _imprinted(b)):
-        return False
-    ids = [name for name in a.conditions if name in set(b.conditions)]
-    first, second = (square(side.mean(side.noise())) for side in (a.over(ids), b.over(ids)))
-    null = permute([(first, second[0])])
-    lengths = (
-        _mean_logs(known.predictor_lengths for known in side.provenance.flat) for side in (a, b)
+def _blocks(ids: Sequence[str], question: Question) -> Ints | None:
+    """Labels that move only inside categories leave the mean between each two as it is."""
+    if not question.between:
+        return None
+    labels = codes(question.between.get(name) for name in ids)
+    low, high = np.sort(labels[np.array(np.triu_indices(len(ids), 1))], axis=0)
+    return low * (labels.max() + 1) + high
+
+
+def _weighed(rows: Floats, data: Stack, model: Model, question: Question) -> Floats:
+    """Models' (rows, pairs) as the weights that the statistic gives the pairs, of length 1."""
+    ids, counted = data.ids, pairs_to_test(data.ids, question)
+    if model.categories and question.over == "labels":
+        counted = upper(
+            question.categories(dict.fromkeys(ids, "") | {**model.categories}, ids).apart
+        )
+    if question.between:
+        labels = np.array([question.between.get(name, "") for name in ids])
+        counted &= upper((labels[:, None] != labels) & np.outer(labels != "", labels != ""))
+    given = np.array([other.rdm.pairs_over(ids) for other in question.given])
+    counted &= ~np.isnan(rows).any(axis=0) & ~np.isnan(given).any(axis=0)
+    weights = np.full(rows.shape, np.nan)
+    if counted.sum() < 3:
+        return weights
+    values = rows[:, counted]
+    if question.statistic not in ("pearson", "category_effect", "cosine"):
+        from rsaflow.inference.comparators import Space  # imports numba, which is slow
+
+        space = Space(question.statistic, given, counted)
+        values = space.raw_vectors(np.nan_to_num(rows))[:, : counted.sum()]
+    centred = values - values.mean(axis=1, keepdims=True)
+    lengths = np.linalg.norm(centred, axis=1, keepdims=True)
+    weights[:, counted] = centred / np.where(
+        lengths > 1e-12 * np.abs(values).max(), lengths, np.inf
     )
-    return bool(null.scores[0] > ALIKE_R or null.p[0] < ALIKE_P) or _go_together(*lengths)
+    return weights
+
+
+def _cause(
+    data: Stack, model: Model, question: Question, allowance: Allowance, two_sided: bool
+) -> Cause | None:
+    if allowance.confound and allowance.kept < LEAST_KEPT:
+        return allowance.confound
+    flipped, measured = question.over == "signs", model.stack and gauge(model.stack).measured
+    checks: dict[Cause, Callable[[], object]] = {
+        Cause.UNEQUAL_TRIALS: lambda: _trials_go_with(data, model.categories, model.stack),
+        Cause.SHARED_DESIGN if measured else Cause.DESIGN: lambda: (
+            _noise_scores(data, model, question) if flipped else _inflated(allowance, two_sided)
+        ),
+        Cause.POSITIVE_DISTANCES: lambda: (
+            flipped
+            and question.statistic in UNCENTRED
+            and any(known.distance not in AROUND_ZERO for known in data.provenance.flat)
+        ),
+    }
+    return next((cause for cause, check in checks.items() if check()), None)
+
+
+def _inflated(allowance: Allowance, two_sided: bool) -> bool:
+    """Whether noise by itself would be significant, so that the estimate too is misleading."""
+    bias = abs(allowance.inflation) if two_sided else allowance.inflation
+    return bias > max(LARGE_BIAS * allowance.chance**0.5, CLEAR_BIAS * allowance.doubt**0.5, 1e-12)
+
+
+def _noise_scores(data: Stack, model: Model, question: Question) -> bool:
+    """Whether the subjects' noise RDMs score above 0. A map's scores cannot be discounted."""
+    if not gauge(data).measured or len(data.subjects) < 2:
+        return False
+    expected = gauge(data).expected
+    weights = np.nan_to_num(_weighed(_for_members(data, model), data, model, question))
+    scores = np.vecdot(weights, expected) / (np.linalg.norm(expected, axis=1) + 1e-300)
+    scores = data.by_subject(scores[:, None])
+    error = scores.std(ddof=1) / np.sqrt(len(scores))
+    return scores.mean() > scipy.special.stdtrit(len(scores) - 1, 1 - FAVOURED_P) * error + 1e-7
 
 
 def _trials_go_with(
     data: Stack, categories: Mapping[str, str] | None, partner: Stack | None
 ) -> bool:
     """Conditions with fewer trials are noisier, and lie further from all others."""
-    logs = _log_trials(data.provenance.flat)
+    if len(set((logs := _log_trials(data.provenance.flat)).values())) < 2:
+        return False
     if not categories:
         return bool(partner and _go_together(logs, _log_trials(partner.provenance.flat)))
     ids = [name for name in categories if name in logs]
@@ -165,44 +315,14 @@ def _trials_go_with(
 
 
 def _log_trials(provenance: Iterable[Provenance]) -> dict[str, float]:
-    """Cross-validation lifts their bias, unless each unit has its own trials."""
-    biased = (known for known in provenance if known.pooled_units or not known.cross_validated)
-    return _mean_logs(known.trials for known in biased)
-
-
-def _mean_logs(amounts: Iterable[Mapping[str, float]]) -> dict[str, float]:
+    """Each condition's mean, over the RDMs that they can bias."""
     logs: dict[str, list[float]] = {}
-    for by_condition in amounts:
-        for name, amount in by_condition.items():
-            logs.setdefault(name, []).append(np.log(amount))
+    for known in (known for known in provenance if known.distance not in AROUND_ZERO):
+        for name, count in known.trials.items():
+            logs.setdefault(name, []).append(math.log(count))
     return {name: sum(values) / len(values) for name, values in logs.items()}
 
 
 def _go_together(a: Mapping[str, float], b: Mapping[str, float]) -> bool:
     both = [(a[name], b[name]) for name in a if name in b]
     return len(both) > 1 and bool(np.cov(np.transpose(both), bias=True)[0, 1] > MOST_SPREAD**2)
-
-
-def _design_favours(data: Stack, model: Model, question: Question) -> bool:
-    """Whether the RDMs that white noise would give score above chance themselves."""
-    if not _imprinted(data):
-        return False
-    from rsaflow.inference.comparators import Scorer  # imports numba, which is slow
-
-    assert question.statistic != "category_effect"
-    comparator = CENTRED.get(question.statistic, question.statistic)
-    noise = data.by_subject(data.noise())[:, 0]
-    pairs = np.where(pairs_to_test(data.ids, question), model.rdm.pairs_over(data.ids), np.nan)
-    given: Floats = np.array([other.rdm.pairs_over(data.ids) for other in question.given])
-    if len(noise) > 1:
-        scores = np.nan_to_num(Scorer(pairs, comparator, given)(noise))
-        error = scores.std(ddof=1) / np.sqrt(len(noise))
-        return bool(
-            scores.mean() > scipy.special.stdtrit(len(noise) - 1, 1 - FAVOURED_P) * error + 1e-9
-        )
-    # The noise is the side that is relabelled, so the pairs in use stay the same.
-    couple, others = (square(pairs[None]), square(noise[0])), square(given) if len(given) else None
-    null = permute([couple], comparator, 999, question.seed, given=others)
-    (chance, threshold, _), score = null.corrected(FAVOURED_P)[:, 0], null.scores[0]
-    # Reaching the threshold is enough: with few conditions, no p can be as low as 0.05.
-    return bool(score >= threshold - TIE and score > chance + TIE)

@@ -1,7 +1,7 @@
 """Standard errors for new conditions, subjects or both. With draw counts w, pairs sum to wᵀDw."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
@@ -44,16 +44,11 @@ class Bootstrap:
         return np.nan if np.isnan(self.se) else float(share)
 
     @property
-    def p(self) -> float:
-        """One-sided, above 0: the estimate over its standard error as Student's t.
-
-        The variance is scaled by n/(n − 1) and t has n − 1 degrees of freedom, with n the units
-        in the smallest stratum.
-        """
-        if not self.se > 1e-12 * abs(self.estimate):
-            return np.nan
-        t = self.estimate / self.se * np.sqrt(1 - 1 / self.fewest)
-        return float(scipy.special.stdtr(self.fewest - 1, -t))
+    def student(self) -> "Estimate":
+        """In standard errors. The variance is scaled by n/(n − 1), for the smallest stratum."""
+        varies = self.se > 1e-12 * abs(self.estimate)
+        se = self.se / np.sqrt(1 - 1 / self.fewest) if varies else np.nan
+        return Estimate(self.estimate / se, 1, self.fewest - 1, self.unusable)
 
 
 def bootstrap(
@@ -151,6 +146,10 @@ class Estimate:
     def p_two_sided(self) -> float:
         return float(2 * scipy.special.stdtr(self.df, -abs(self.t)))
 
+    def discounted(self, discount: Callable[[float], float]) -> "Estimate":
+        """With t changed by this function."""
+        return replace(self, value=discount(self.t) * self.se) if np.isfinite(self.t) else self
+
     @property
     def interval(self) -> tuple[float, float]:
         """At 95%."""
@@ -173,6 +172,7 @@ class Samples:
     drawn: Floats | None  # (rows of `condition_counts`, subjects, columns)
     units: int  # how many conditions or twin groups are drawn
     fitted: range  # the columns of cross-validated models
+    mutual: Sequence[int] = ()  # those of models that are means of the other subjects
 
     def rests_on_one(self, column: int) -> bool:
         """Whether some condition or twin group is one without which there is no score."""
@@ -187,7 +187,9 @@ class Samples:
         if self.without_each is not None:
             # The jackknife. For a fixed model it is the variance of the t test. It also sees that
             # the ceiling and fitted weights depend on the other subjects.
-            variances.append((subjects - 1) * contrast(self.without_each).var())
+            # It does not see that two subjects are in each other's models, which can double it.
+            roles = 2 if column in self.mutual or minus in self.mutual else 1
+            variances.append(roles * (subjects - 1) * contrast(self.without_each).var())
             sizes.append(subjects)
         if self.drawn is not None:
             left_out, drawn = map(_defined, np.split(contrast(self.drawn), [units]))

@@ -7,7 +7,7 @@ import numpy as np
 
 from rsaflow.arrays import Bools, Floats, percentiles
 from rsaflow.inference.bootstrap import Bootstrap, PairSum, bootstrap
-from rsaflow.inference.corrections import maximum_test
+from rsaflow.inference.permutation import Null
 from rsaflow.inference.relabelling import Categories
 
 LABELLINGS_AT_ONCE = 250
@@ -29,10 +29,6 @@ def on_one_scale(a: Floats, b: Floats, scaling: str) -> tuple[Floats, Floats]:
     return first, second
 
 
-def scaled_difference(a: Floats, b: Floats, scaling: str) -> Floats:
-    return np.subtract(*on_one_scale(a, b, scaling))
-
-
 def category_means(matrix: Floats, categories: Categories) -> list[float]:
     """Between categories, and within them; NaN if there is no such pair."""
     return [matrix[kind].mean() if kind.any() else np.nan for kind in _kinds(matrix, categories)]
@@ -51,6 +47,27 @@ def bootstrap_category_effect(
     return bootstrap(effect, categories.labels, categories.twins, draws, seed)
 
 
+def effect_weights(matrix: Floats, categories: Categories) -> Floats:
+    """B − W is the sum over pairs of the matrix times these."""
+    between, within = map(_mean_weights, _kinds(matrix, categories))
+    return between - within
+
+
+def set_weights(difference: Floats, sets: Categories) -> list[Floats]:
+    """The same for each of the three contrasts of `set_contrast`."""
+    first, second = map(_mean_weights, _within_sets(difference, sets))
+    return [first, -second, first - second]
+
+
+def _mean_weights(pairs: Bools) -> Floats:
+    return 2 * pairs / max(pairs.sum(), 1)
+
+
+def _within_sets(difference: Floats, sets: Categories) -> list[Bools]:
+    counted = sets.apart & ~np.isnan(difference)
+    return [counted & np.outer(sets.labels == label, sets.labels == label) for label in (0, 1)]
+
+
 def _kinds(matrix: Floats, categories: Categories) -> tuple[Bools, Bools]:
     counted = categories.apart & ~np.isnan(matrix)
     same = categories.labels[:, None] == categories.labels
@@ -65,11 +82,9 @@ def set_contrast(
     They are the mean of a − b within set 0, that of b − a within set 1, and their sum, which is
     the difference of the two sets' differences.
     """
-    counted = sets.apart & ~np.isnan(difference)
-    kinds = [counted & np.outer(sets.labels == label, sets.labels == label) for label in (0, 1)]
     parts = [
         (np.where(kind, sign * difference, 0), 1.0 * kind)
-        for sign, kind in zip((1, -1), kinds, strict=True)
+        for sign, kind in zip((1, -1), _within_sets(difference, sets), strict=True)
     ]
 
     def total(*labels: int) -> Callable[[PairSum], Floats]:
@@ -96,12 +111,16 @@ class Discriminant:
 
 
 def discriminant(
-    matrix: Floats, categories: Categories, permutations: int = 10_000, seed: int = 0
+    matrix: Floats,
+    categories: Categories,
+    permutations: int = 10_000,
+    seed: int = 0,
+    discount: Callable[[float], float] = float,
 ) -> Discriminant:
     """The dissimilarities count as squared distances, as 1 − r is for standardised patterns.
 
     A condition's twins are left out with it. All is NaN if a pair is missing, or if leaving a
-    group out would leave a category empty.
+    group out would leave a category empty. `discount` is as in `Null.discounted`.
     """
     moves = categories.relabellings(permutations, seed, one_row=True)
     first = 1.0 * (categories.unit_labels == 0)[moves.right][:, categories.units]
@@ -112,7 +131,10 @@ def discriminant(
     observed = float(t[moves.observed])
     # With negative distances, half the labellings have no direction between their centroids.
     null = np.where(np.isnan(t), np.nan if np.isnan(observed) else -np.inf, t)
-    (p,) = maximum_test([null[:, None]], moves.observed).p.tolist()
+    (p,) = Null(null[:, None], moves.observed, moves.exact, "", 0).discounted([discount]).p.tolist()
+    # Centroids that are not apart, as cross-validation can find, are evidence of nothing.
+    if np.isnan(observed) and matrix.min() < 0:
+        p = 1.0
     return Discriminant(projections, observed, p, moves.count, moves.exact)
 
 

@@ -8,7 +8,7 @@ import scipy
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
-from rsaflow.arrays import Floats
+from rsaflow.arrays import Floats, Ints
 from rsaflow.inference.relabelling import TIE
 
 SUMS_AT_ONCE = 2**21
@@ -72,10 +72,13 @@ class SignFlips:
     exact: bool
 
 
-def sign_flip_test(values: ArrayLike, permutations: int = 10_000, seed: int = 0) -> SignFlips:
+def sign_flip_test(
+    values: ArrayLike, permutations: int = 10_000, seed: int = 0, widening: ArrayLike = 1
+) -> SignFlips:
     """Test each column of (subjects, tests), under the null that it is symmetric about 0.
 
-    All flips are listed if there are no more than `permutations` + 1.
+    All flips are listed if there are no more than `permutations` + 1. `widening` is a factor on the
+    variance of each test's mean, for subjects whose values are related.
     """
     scores = np.asarray(values, dtype=float)
     subjects = len(scores)
@@ -91,10 +94,17 @@ def sign_flip_test(values: ArrayLike, permutations: int = 10_000, seed: int = 0)
     tested = np.flatnonzero(~np.isnan(units[0]))
     step = max(1, SUMS_AT_ONCE // len(signs))
     starts = tqdm(range(0, max(len(tested), 1), step), "Sign flips", delay=3, leave=False)
-    sums = (signs @ units[:, tested[start : start + step]] for start in starts)
-    test = maximum_test(sums, 0)
+    explained, factors = units.sum(axis=0) ** 2 / subjects, np.asarray(widening)
+    shrunk = 1 / np.sqrt(explained + factors * (1 - explained))  # what divides t by √widening
+
+    def sums(columns: Ints) -> Floats:
+        flipped = signs @ units[:, columns]
+        flipped[0] *= shrunk[columns]
+        return flipped
+
+    test = maximum_test((sums(tested[start : start + step]) for start in starts), 0)
     p, p_family = np.full((2, scores.shape[1]), np.nan)
     p[tested], p_family[tested] = test.p, test.p_corrected
     with np.errstate(invalid="ignore", divide="ignore"):
-        t = units.mean(axis=0) / units.std(axis=0, ddof=1) * np.sqrt(subjects)
+        t = units.mean(axis=0) / units.std(axis=0, ddof=1) * np.sqrt(subjects / factors)
     return SignFlips(t, p, p_family, len(signs), exact)

@@ -19,6 +19,8 @@ from rsaflow.study.comparators import RANKED, UNCENTRED, UNWHITENED, Comparator,
 
 FEWEST_UNITS = 6
 FOLDS = 10
+# One RDM for all subjects; or for each in turn, the mean of other subjects' data.
+ModelRdm = RDM | Sequence[RDM]
 
 
 @dataclass(frozen=True)
@@ -63,12 +65,12 @@ class Evaluation:
 
 def compare_models(
     subjects: Mapping[str, RDM],
-    models: Mapping[str, RDM],
+    models: Mapping[str, ModelRdm],
     comparator: Comparator = "pearson",
     generalise: Generalisation = "both",
     *,
     given: Sequence[RDM] = (),
-    weighted: Mapping[str, Mapping[str, RDM]] | None = None,
+    weighted: Mapping[str, Mapping[str, ModelRdm]] | None = None,
     twins: Mapping[str, Hashable] | None = None,
     keep_twin_pairs: bool = False,
     draws: int = 2000,
@@ -82,9 +84,13 @@ def compare_models(
     weighted = weighted or {}
     _check_request(len(subjects), [*models, *weighted], generalise)
     sets = [subjects, models, *weighted.values()]
-    rdms = in_common(*(rdm for named in sets for rdm in named.values()), *given)
+    listed = [[[rdm] if isinstance(rdm, RDM) else rdm for rdm in named.values()] for named in sets]
+    versions = [rdms for named in listed for rdms in named]
+    rdms = in_common(*(rdm for rdms in versions for rdm in rdms), *given)
     rows, units, ids = _on_common_pairs(rdms, twins or {}, keep_twin_pairs)
-    *parts, removed = np.split(rows, np.cumsum([len(named) for named in sets]))
+    *blocks, removed = np.split(rows, np.cumsum(list(map(len, versions))))
+    remaining = iter(blocks)
+    parts = [[next(remaining) for _ in named] for named in sets]
     kept = ~np.isnan(rows[0])
     design = Design(comparator, checked_given(comparator, removed, len(kept)), kept, units)
     if (generalise != "subjects" or weighted) and design.unit_count < FEWEST_UNITS:
@@ -94,9 +100,10 @@ def compare_models(
             "several subjects and fixed models, set `generalise` to 'subjects'."
         )
     for names, part in zip(sets, parts, strict=True):
-        _check_rows(list(names), part, design, twins_left_out=bool(twins) and not keep_twin_pairs)
+        means = np.reshape([block.mean(axis=0) for block in part], (-1, len(kept)))
+        _check_rows(list(names), means, design, twins_left_out=bool(twins) and not keep_twin_pairs)
 
-    data, fixed, *components = parts
+    data, (fixed, *components) = np.vstack(parts[0]), parts[1:]
     fitted = [WeightedModel(summed, data, design, seed) for summed in components]
     study = _Study(design, data, poolable(data, design), fixed, fitted)
     everyone = np.arange(len(data))
@@ -107,9 +114,12 @@ def compare_models(
         )
     if generalise != "subjects":
         drawn = study.scores(everyone, condition_counts(design.unit_count, draws, seed))
-        drawn[..., _flat_without_one(fixed, design)] = np.nan
+        drawn[..., _flat_without_one(np.array([rows[0] for rows in fixed]), design)] = np.nan
     columns = range(len(fixed), len(fixed) + len(fitted))
-    samples = Samples(study.scores(everyone)[0], without_each, drawn, design.unit_count, columns)
+    counts = [*map(len, fixed), *(max(map(len, summed)) for summed in components)]
+    mutual = [column for column, count in enumerate(counts) if count > 1]
+    scores = study.scores(everyone)[0]
+    samples = Samples(scores, without_each, drawn, design.unit_count, columns, mutual)
     shares = {name: model.shares for name, model in zip(weighted, fitted, strict=True)}
     return Evaluation([*models, *weighted], samples, shares, ids, int(kept.sum()))
 
@@ -136,12 +146,16 @@ class WeightedModel:
     other subjects, if there are any, on the pairs that touch neither fold.
     """
 
-    def __init__(self, components: Floats, subjects: Floats, design: Design, seed: int) -> None:
+    def __init__(
+        self, components: Sequence[Floats], subjects: Floats, design: Design, seed: int
+    ) -> None:
+        """Each component has one row, or one for each subject."""
         self.design, self.subjects = design, subjects
         # Ranks of a sum have no least-squares fit.
         self.criterion = "pearson" if design.comparator in RANKED else design.comparator
         plain = design.space(UNWHITENED.get(self.criterion, self.criterion))
-        self.components = plain.vectors(components)
+        self.versions = np.stack(np.broadcast_arrays(*map(plain.vectors, components)), axis=1)
+        self.components = plain.vectors(np.array([rows.mean(axis=0) for rows in components]))
         self.whole = self._fit(np.ones(design.kept.sum(), dtype=bool))
         folds = np.random.default_rng(seed).permutation(design.unit_count) % FOLDS
         low, high = np.sort([folds[ends] for ends in design.pair_units], axis=0)
@@ -160,13 +174,14 @@ class WeightedModel:
     def predictions(self, subjects: Ints) -> Floats:
         """(subjects, pairs), as if the study had only these subjects."""
         predicted = np.empty((len(subjects), self.components.shape[1]))
+        versions = self.versions[subjects] if len(self.versions) > 1 else self.versions
         for tested, fit in self.blocks:
             targets = fit.targets[subjects]
             others = targets.sum(axis=0) - targets if len(targets) > 1 else targets
             weights = np.array([fit.weights(target) for target in others])
             # Each block comes from a whole RDM of length 1, so that the blocks fit together.
             weights /= np.linalg.norm(weights @ self.whole.root.T, axis=1, keepdims=True)
-            predicted[:, tested] = weights @ self.components[:, tested]
+            predicted[:, tested] = (weights[:, None] @ versions[..., tested])[:, 0]
         return self.design.all_pairs(predicted)
 
     def _fit(self, training: Bools) -> Fit:
@@ -184,7 +199,7 @@ class _Study:
     design: Design
     data: Floats
     poolable: Floats
-    fixed: Floats
+    fixed: list[Floats]
     fitted: list[WeightedModel]
 
     def scores(self, subjects: Ints, counts: Floats | None = None) -> Floats:
@@ -192,8 +207,8 @@ class _Study:
         size, pool = len(subjects), self.poolable[subjects]
         total = pool.sum(axis=0, keepdims=True)
         # A column has one RDM for all subjects, or one for each.
-        columns = [*self.fixed[:, None], *(model.predictions(subjects) for model in self.fitted)]
-        columns += [total - pool, total]
+        columns = [rows[subjects] if len(rows) > 1 else rows for rows in self.fixed]
+        columns += [*(model.predictions(subjects) for model in self.fitted), total - pool, total]
         rows = np.vstack([self.data[subjects], np.ones_like(total), *columns])
         starts = size + 1 + np.cumsum([0, *map(len, columns[:-1])])
         right = starts + np.outer(np.arange(size), [len(column) > 1 for column in columns])

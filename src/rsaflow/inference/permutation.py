@@ -1,7 +1,7 @@
 """A model's scores against some RDMs, under permutations of its condition labels."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -43,6 +43,17 @@ class Null:
         """One-sided. A relabelling with no score counts as a higher one."""
         share = np.mean(~(self.values < self.scores - self.tie), axis=0)
         return np.where(np.isnan(self.scores), np.nan, share)
+
+    def discounted(self, discounts: Sequence[Callable[[float], float]]) -> "Null":
+        """With each place's score moved towards chance, by a function of its standard score."""
+        values = self.values.copy()
+        for column, discount in zip(values.T, discounts, strict=True):
+            if np.isfinite(column[self.observed]) and (
+                spread := (known := column[np.isfinite(column)]).std()
+            ):
+                z = (column[self.observed] - known.mean()) / spread
+                column[self.observed] -= max(z - discount(z), 0) * spread
+        return replace(self, values=values)
 
     def corrected(self, alpha: float = 0.05, tested: Bools | bool = True) -> Floats:
         """(3, places): chance, the score above which a place is significant, and its corrected p.

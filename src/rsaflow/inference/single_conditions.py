@@ -1,5 +1,6 @@
 """Each condition's row of one RDM against its row of another."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ import scipy
 
 from rsaflow.arrays import Floats
 from rsaflow.inference.corrections import maximum_test
-from rsaflow.inference.permutation import correlation, moments, standardised
+from rsaflow.inference.permutation import Null, correlation, moments, standardised
 from rsaflow.inference.relabelling import relabellings
 
 
@@ -36,8 +37,14 @@ def row_correlations(a: Floats, b: Floats) -> Floats:
 
 
 def row_test(
-    a: Floats, b: Floats, permutations: int = 1000, seed: int = 0, alpha: float = 0.05
+    a: Floats,
+    b: Floats,
+    permutations: int = 1000,
+    seed: int = 0,
+    alpha: float = 0.05,
+    discounts: Sequence[Callable[[float], float]] = (),
 ) -> RowTest:
+    """`discounts` has a function for each row, as in `Null.discounted`."""
     size = len(a)
     moves = relabellings(np.zeros(size, np.intp), permutations, seed)
     first, second = _rows(a), _rows(b)
@@ -47,6 +54,8 @@ def row_test(
         grid[:, :, row] = correlation(moments(x, y, lambda x, y: x @ y.T))
     values = moves.cells(grid)
     r = values[moves.observed]
+    if discounts:
+        values = Null(values, moves.observed, moves.exact, "", 0).discounted(discounts).values
     # A row that has no r in some relabelling adds nothing to its maximum.
     test = maximum_test([np.nan_to_num(values, nan=-1) + 0 * r], moves.observed, alpha)
     t = scipy.special.stdtrit(size - 3, 1 - alpha / size)

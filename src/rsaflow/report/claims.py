@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from rsaflow.engine.causes import explanation
 from rsaflow.errors import InputError, about, suggestion
 from rsaflow.io.conditions import Conditions
 from rsaflow.io.results import Row, read_rows
@@ -28,8 +29,8 @@ def judge(claim: Claim, tables: Mapping[str, list[Row]], conditions: Conditions)
     for check in claim.checks:
         with about(f"claim '{claim.claim}', check '{check.label}'"):
             values = _values(check, tables[check.table], conditions)
-        if values is None:
-            undefined.append(f"{check.label} could not be computed.")
+        if isinstance(values, str):
+            undefined.append(f"{check.label} could not be computed. {values}".strip())
             continue
         span = dict.fromkeys(cell_text(value) for value in (min(values), max(values)))
         computed.append(f"{check.label}: {' to '.join(span)}")
@@ -52,14 +53,14 @@ def judge(claim: Claim, tables: Mapping[str, list[Row]], conditions: Conditions)
     }
 
 
-def _values(check: Check, rows: Sequence[Row], conditions: Conditions) -> list[float] | None:
-    """None if the table has no number there."""
+def _values(check: Check, rows: Sequence[Row], conditions: Conditions) -> list[float] | str:
+    """If the table has no number there, the reason that it gives, if any."""
     if rows and "id" in rows[0]:
         added = [name for name in check.where if name not in rows[0] and name in conditions.columns]
         rows = [
             row | {name: conditions.columns[name].get(row["id"]) for name in added} for row in rows
         ]
-    picked = rows
+    picked = among = rows
     for column, wanted in check.where.items():
         present = {str(value) for value in _column(check, rows, column)}
         spelt = {
@@ -72,15 +73,29 @@ def _values(check: Check, rows: Sequence[Row], conditions: Conditions) -> list[f
                 f"no row has '{value}' as its '{column}'. {suggestion(value, sorted(present))}"
             )
         picked = [row for row in picked if row[column] in spelt]
+        among = among if column == "significant" else [r for r in among if r[column] in spelt]
     if check.column is None:
+        # A test that was withheld is neither significant nor not.
+        counted = [row for row in among if row.get("withheld", "n/a") != "n/a"]
+        if counted and "significant" in check.where:
+            return _withheld(counted[0], "")
         return [len(picked)]
     if not picked:
         raise InputError(f"no row of {check.table}.tsv has all the values under `where`.")
     cells = _column(check, picked, check.column)
+    if "n/a" in cells:
+        return _withheld(picked[cells.index("n/a")], check.column)
     try:
-        return None if "n/a" in cells else [float(cell) for cell in cells]
+        return [float(cell) for cell in cells]
     except ValueError:
         raise InputError(f"column '{check.column}' does not hold numbers.") from None
+
+
+def _withheld(row: Row, column: str) -> str:
+    """A table with several tests has a reason for each, under the same first word."""
+    prefix = f"{column.partition('_')[0]}_"
+    cause, cure = (row.get(prefix + name, row.get(name, "n/a")) for name in ("withheld", "cure"))
+    return "" if cause == "n/a" else explanation(str(cause), str(cure))
 
 
 def _column(check: Check, rows: Sequence[Row], name: str) -> list[str]:

@@ -12,9 +12,10 @@ import jinja2
 from PIL import Image
 
 from rsaflow.io.files import read_text, write_text
-from rsaflow.io.results import read_frame, read_rows
+from rsaflow.io.results import Row, read_frame, read_rows
 from rsaflow.report.numbers import cell_text
 from rsaflow.study.comparators import COMPARATOR_LABELS
+from rsaflow.study.distance import CROSS_VALIDATED, distance_phrase
 from rsaflow.viz.wording import series
 from rsaflow.workflow.fingerprints import LIBRARIES
 from rsaflow.workflow.resources import Size, drawing
@@ -93,6 +94,13 @@ class WriteReport(Step):
         environment = jinja2.Environment(
             loader=jinja2.DictLoader(sources), autoescape=True, undefined=jinja2.StrictUndefined
         )
+
+        def used(source: str) -> Row:
+            """The distance that a source's data allowed."""
+            row = next(row for row in rows("distances") if row["source"] == source)
+            return row | {"phrase": distance_phrase(row["distance"], row["noise"])}
+
+        environment.filters["used"] = used
         bibliography: dict[str, str] = {}
         # What every part's methods text can use, besides its own `facts`.
         environment.globals |= {
@@ -100,6 +108,9 @@ class WriteReport(Step):
             "categories": self.categories,
             "twins": bool(job.conditions.cells("twin")),
             "rows": rows,
+            "used": used,
+            "distance_phrase": distance_phrase,
+            "cross_validated": CROSS_VALIDATED,
             "cite": lambda short, full="": bibliography.setdefault(
                 full or REFERENCES[short], short
             ),

@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
 from rsaflow.arrays import Floats, natural_key
 from rsaflow.distances import Observations, distance_matrix
-from rsaflow.distances.observations import white_noise_rdm
+from rsaflow.distances.noise import measure_noise
 from rsaflow.errors import InputError
 from rsaflow.io.paths import Member
 from rsaflow.io.results import Note, note
@@ -16,18 +18,25 @@ from rsaflow.rdm import RDM, pattern_dissimilarities, reordered
 from rsaflow.stacks.stack import EVERYONE, Provenance, Stack
 from rsaflow.study.distance import Distance
 
+D = TypeVar("D", bound=Distance)
+T = TypeVar("T")
+
 
 @dataclass(frozen=True)
 class Observed:
     ensembles: Sequence[Observations]  # one, unless channels were recorded apart
     provenance: Provenance
+    drift: Floats | None = None  # as `measure_noise` takes it
 
-    def under(self, how: Distance) -> Provenance:
-        """The provenance of its RDM by this distance."""
-        data, noise = self.ensembles[0], None
-        if data.covariance is not None:
-            noise = RDM(white_noise_rdm(data.covariance, how.squared), data.ids)
-        return replace(self.provenance, cross_validated=how.cross_validated, noise=noise)
+    def under(self, how: Distance) -> list[Provenance]:
+        """The provenance of its RDM by this distance, for each index of any leading axes."""
+        noises = measure_noise(self.ensembles, how.distance, how.noise, self.drift)
+        known = replace(self.provenance, distance=how.distance, normalised=how.noise)
+        if len(noises) == 1:
+            means = np.concatenate([data.means[..., data.complete] for data in self.ensembles], -1)
+            responses = zip(known.conditions, means.mean(axis=-1).ravel().tolist(), strict=True)
+            known = replace(known, responses=dict(responses))
+        return [replace(known, noise=noise) for noise in noises]
 
 
 @dataclass(frozen=True)
@@ -48,7 +57,10 @@ class Measured:
             for name, run in zip(rows.conditions, rows.folds or (), strict=False):
                 runs.setdefault(name, set()).add(str(run))
             listed = {name: sorted(names, key=natural_key) for name, names in runs.items()}
-            return Observed([rows], Provenance(rows.ids, (), Counter(rows.conditions), listed))
+            trials = Counter(rows.conditions)
+            return Observed(
+                [rows], Provenance(rows.ids, (), trials, listed, has_folds=rows.has_folds)
+            )
 
         return cls(observed(data), lambda number: map(observed, filter(None, [data.half(number)])))
 
@@ -60,7 +72,7 @@ def estimate(
 
     def stack_of(observed: Observed) -> Stack:
         matrix = distance_matrix(observed.ensembles, how.distance, how.noise)
-        return Stack.of(RDM(matrix, observed.ensembles[0].ids), place, member, observed.under(how))
+        return Stack.of(RDM(matrix, observed.ensembles[0].ids), place, member, *observed.under(how))
 
     whole, halves, sets, notes = stack_of(measured.whole), [], [], []
     nothing = np.array([[Provenance([], measured.whole.provenance.recordings)]])
@@ -77,6 +89,15 @@ def estimate(
                 notes.append(note("half", number + 1, f"no RDM from half of the data: {error}"))
     across = {place: _two_sets(sets, how, whole.ids)[None]} if two_sets else {}
     return replace(whole, halves=halves, two_sets=across), notes
+
+
+def by_first_choice(spec: D, work: Callable[[D], T]) -> T:
+    """The work, under the first of a source's `choices` of distance that its data can give."""
+    *first, last = spec.choices
+    for choice in first:
+        with suppress(InputError):
+            return work(choice)
+    return work(last)
 
 
 class _NoHalf(InputError):

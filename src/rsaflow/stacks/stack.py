@@ -1,14 +1,17 @@
 """RDMs along labelled axes: subjects and sessions, by places, by pairs of conditions."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
 
 from rsaflow.arrays import Array, Floats
+from rsaflow.distances.noise import Noise
 from rsaflow.io.paths import Member
 from rsaflow.rdm import RDM, reordered, square, upper
+from rsaflow.study.distance import CROSS_VALIDATED
 
 # A path from a whole to one of its parts, such as (source, subject, session, run), or a file alone.
 Recording = tuple[str, ...]
@@ -18,16 +21,27 @@ EVERYONE = Member()
 
 @dataclass(frozen=True, eq=False)
 class Provenance:
-    """What a source cannot tell stays empty. Mappings are by condition id."""
+    """What a source cannot tell stays empty. Mappings are by id, and arrays follow `conditions`."""
 
     conditions: Sequence[str]  # those that the RDM has
     recordings: Sequence[Recording] = ()  # where its noise comes from; a model has none
     trials: Mapping[str, float] = field(default_factory=dict)
     runs: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    predictor_lengths: Mapping[str, float] = field(default_factory=dict)
-    cross_validated: bool = False
-    pooled_units: bool = False  # its channels may each have other trials
-    noise: RDM | None = None  # what white noise would give under its design
+    responses: Mapping[str, float] = field(default_factory=dict)  # means over the channels
+    distance: str = "unknown"
+    normalised: str = "none"  # the distance's `noise`
+    has_folds: bool = False  # so that its distance is cross-validated, or could be
+    noise: Noise | None = None
+    # (pairs,), if conditions were shown in blocks of trials: how far apart in time, from 0 to 2.
+    separation: Floats | None = None
+
+    @property
+    def cross_validated(self) -> bool:
+        return self.distance in CROSS_VALIDATED
+
+    @property
+    def expected(self) -> Floats | None:
+        return self.noise.expected if self.noise else None
 
 
 def overlap(first: Collection[Recording], second: Collection[Recording]) -> bool:
@@ -72,22 +86,28 @@ class Stack:
         pairs, known = zip(*((stack.pairs, stack.provenance) for stack in stacks), strict=True)
         return cls(stacks[0].ids, members, stacks[0].places, np.vstack(pairs), np.vstack(known))
 
-    @property
+    @cached_property
     def conditions(self) -> list[str]:
         """The ids that any of its RDMs has."""
         present = {name for known in set(self.provenance.flat) for name in known.conditions}
         return [name for name in self.ids if name in present]
 
-    @property
+    @cached_property
     def recordings(self) -> set[Recording]:
         return {recording for known in set(self.provenance.flat) for recording in known.recordings}
 
     @property
+    def distance(self) -> str:
+        return self.provenance.flat[0].distance
+
+    @cached_property
     def subjects(self) -> list[Member]:
         return list(dict.fromkeys(Member(member.subject) for member in self.members))
 
     def select(self, member: Member = EVERYONE, place: str | None = None) -> "Stack":
         """The RDMs of a subject or session, or at one place."""
+        if member == EVERYONE and list(self.places) == [place]:
+            return self
         rows = [row for row, other in enumerate(self.members) if member.holds(other)]
         column = 0 if place is None else self.places.index(place)
         columns = slice(None) if place is None else slice(column, column + 1)
@@ -119,40 +139,73 @@ class Stack:
     def by_subject(self, values: Floats | None = None) -> Floats:
         """Each subject's mean over sessions, of the pairs or of any (members, …) values."""
         values = self.pairs if values is None else values
+        if len(self.subjects) == len(values):
+            return values
         rows: dict[Member, list[int]] = {}
         for row, member in enumerate(self.members):
             rows.setdefault(Member(member.subject), []).append(row)
-        if len(rows) == len(values):
-            return values
-        return np.array([_mean(values[row] for row in sessions) for sessions in rows.values()])
+        return np.array([_mean(_levelled(values[sessions])) for sessions in rows.values()])
 
     def mean(self, values: Floats | None = None) -> Floats:
         """The mean over sessions, then over subjects. Each value counts where it was measured."""
-        return _mean(self.by_subject(values))
+        return _mean(_levelled(self.by_subject(values)))
+
+    def means_without(self, subjects: Sequence[Member]) -> Floats:
+        """(subjects, places, pairs): the mean of the other subjects, for each of these."""
+        values, rows = _levelled(self.by_subject()), {s: at for at, s in enumerate(self.subjects)}
+        there = ~np.isnan(values)
+        left_out = np.array([rows.get(subject, -1) for subject in subjects])
+        counts, sums = (
+            x.sum(axis=0) - x[left_out] * (left_out >= 0)[:, None, None]
+            for x in (1.0 * there, np.nan_to_num(values))
+        )
+        return sums / np.where(counts > 0, counts, np.nan)
 
     def rdm(self) -> RDM:
         """The mean RDM of a stack that has one place, over the conditions that it has."""
+        return self._rdm
+
+    @cached_property
+    def _rdm(self) -> RDM:
         (pairs,), ids = self.mean(), self.conditions
         return RDM(reordered(square(pairs), self.ids, ids), ids)
 
     def two_sets_matrix(self) -> tuple[Floats, list[str]]:
         """Likewise of `two_sets`, with its ids."""
-        matrix = self.mean(self.two_sets[self.places[0]])
+        cells = self.two_sets[self.places[0]]
+        matrix = self.mean(cells.reshape(len(cells), 1, -1)).reshape(cells.shape[1:])
         ids = [name for name, same in zip(self.ids, np.diag(matrix), strict=True) if same == same]
         return reordered(matrix, self.ids, ids), ids
 
-    def noise(self) -> Floats:
-        """Like `pairs`: the RDMs that white noise would give, and NaN where that is not known."""
+    def described(self, values: Callable[[Provenance], Floats | None]) -> Floats:
+        """Like `pairs`, from the pairs that each provenance gives; NaN where it gives None."""
         pairs = np.full(self.pairs.shape, np.nan)
         for cell, known in np.ndenumerate(self.provenance):
-            if known.noise:
-                pairs[cell] = known.noise.pairs_over(self.ids)
+            if (given := values(known)) is not None:
+                same = list(known.conditions) == list(self.ids)
+                pairs[cell] = (
+                    given if same else upper(reordered(square(given), known.conditions, self.ids))
+                )
         return pairs
 
 
+def _levelled(values: Floats) -> Floats:
+    """(members, places, pairs). Where members lack different pairs, their levels are made equal.
+
+    Otherwise a pair would be high for no other reason than that a member with low values lacks it.
+    The levels are fitted by least squares, beside a value for each pair.
+    """
+    there = ~np.isnan(values)
+    uneven = np.flatnonzero((there != there[:1]).any(axis=(0, -1))) if values.ndim == 3 else ()
+    values = values.copy() if len(uneven) else values
+    for place in uneven:
+        has, rows = there[:, place], values[:, place]
+        links = np.diag(has.sum(axis=1)) - has / np.maximum(has.sum(axis=0), 1) @ has.T
+        rows -= np.linalg.lstsq(links, np.nansum(rows - _mean(rows), axis=1), 1e-10)[0][:, None]
+    return values
+
+
 @np.errstate(invalid="ignore")
-def _mean(parts: Iterable[Floats]) -> Floats:
-    total, count = np.zeros((2, 1))
-    for part in parts:
-        total, count = total + np.nan_to_num(part), count + ~np.isnan(part)
-    return total / count
+def _mean(values: Floats) -> Floats:
+    there = ~np.isnan(values)
+    return values.sum(axis=0, where=there) / np.count_nonzero(there, axis=0)

@@ -1,16 +1,19 @@
 """A stack as one HDF5 file, which is written and read a few RDMs at a time."""
 
 import hashlib
+import io
 import json
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
 import numpy as np
 
+from rsaflow.arrays import Floats
+from rsaflow.distances.noise import Noise
 from rsaflow.io.files import FilePath
 from rsaflow.io.paths import Member
-from rsaflow.rdm import RDM
 from rsaflow.stacks.stack import EVERYONE, Axis, Provenance, Stack
 
 LAYERS = ("whole", "half1", "half2")
@@ -87,17 +90,32 @@ def _array(file: Any, name: str, shape: tuple[int, ...]) -> Any:
 
 
 def _save_provenance(file: Any, known: Provenance) -> str:
-    """Under a hash of its content, since all the ROIs of a session have much the same."""
-    facts = json.dumps(vars(known) | {"noise": known.noise and known.noise.ids})
-    noise = known.noise.matrix if known.noise else np.empty(0)
-    key = hashlib.sha256(facts.encode() + noise.tobytes()).hexdigest()[:32]
+    """As one record, under a hash of it: JSON, a zero, and then its arrays in single precision."""
+    arrays: list[bytes] = []
+
+    def described(value: Any) -> Any:
+        if not isinstance(value, np.ndarray):
+            return vars(value)
+        arrays.append(value.astype("<f4").tobytes())
+        return value.shape
+
+    record = b"".join([json.dumps(known, default=described).encode(), b"\0", *arrays])
+    key = hashlib.sha256(record).hexdigest()[:32]
     if f"provenance/{key}" not in file:
-        file[f"provenance/{key}/facts"], file[f"provenance/{key}/noise"] = facts, noise
+        file[f"provenance/{key}"] = np.frombuffer(record, np.uint8)
     return key
 
 
-def _load_provenance(group: Any) -> Provenance:
-    facts = json.loads(group["facts"][()])
+def _load_provenance(record: Any) -> Provenance:
+    text, _, numbers = record[()].tobytes().partition(b"\0")
+    facts, stream = json.loads(text), io.BytesIO(numbers)
+
+    def array(shape: list[int]) -> Floats:
+        return np.frombuffer(stream.read(4 * math.prod(shape)), "<f4").reshape(shape).astype(float)
+
     facts["recordings"] = list(map(tuple, facts["recordings"]))
-    facts["noise"] = facts["noise"] and RDM(group["noise"][()], facts["noise"])
+    if noise := facts["noise"]:
+        noise |= {name: array(value) for name, value in noise.items() if isinstance(value, list)}
+        facts["noise"] = Noise(**noise)
+    facts["separation"] = facts["separation"] and array(facts["separation"])
     return Provenance(**facts)

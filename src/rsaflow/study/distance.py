@@ -1,6 +1,6 @@
 """The keys with which a source or a searchlight chooses its distance."""
 
-from typing import Any, Literal, Self, get_args
+from typing import Literal, Self, get_args
 
 from pydantic import model_validator
 
@@ -8,12 +8,20 @@ from rsaflow.errors import InputError, suggestion
 from rsaflow.study.base import Section
 
 DistanceName = Literal[
-    "correlation", "cosine", "euclidean", "mahalanobis", "crossnobis", "poisson_cv"
+    "correlation",
+    "cosine",
+    "euclidean",
+    "mahalanobis",
+    "crossnobis",
+    "poisson_cv",
+    "correlation_cv",
 ]
 NoiseName = Literal["none", "diagonal", "shrinkage"]
 
-ANGULAR = ("correlation", "cosine")  # the others are squared distances
-CROSS_VALIDATED = ("crossnobis", "poisson_cv")
+ANGULAR = ("correlation", "cosine")  # of the mean patterns
+CENTRING = ("correlation", "correlation_cv")
+AROUND_ZERO = ("crossnobis", "poisson_cv")  # between conditions that do not differ
+CROSS_VALIDATED = (*AROUND_ZERO, "correlation_cv")
 # The distances that take a noise estimate, and which. The first is the default.
 _NOISES: dict[str, tuple[NoiseName, ...]] = {
     "mahalanobis": ("shrinkage", "diagonal"),
@@ -26,6 +34,7 @@ DISTANCE_LABELS = {
     "mahalanobis": "squared Mahalanobis distance",
     "crossnobis": "crossnobis distance",
     "poisson_cv": "cross-validated Poisson distance",
+    "correlation_cv": "1 − cross-validated r",
 }
 _NOISE_PHRASES = {
     "none": "without noise normalisation",
@@ -48,43 +57,46 @@ def noise_for(distance: DistanceName, noise: NoiseName | None) -> NoiseName:
     return noise or possible[0]
 
 
+def distance_phrase(distance: str, noise: str) -> str:
+    """For the methods text, after "compared by"."""
+    if distance in CENTRING:
+        return "1 − Pearson r" + ", from products between folds" * (distance != "correlation")
+    if distance == "cosine":
+        return "1 − the cosine of their angle"
+    normalised = f", {_NOISE_PHRASES[noise]}" if distance in _NOISES else ""
+    return f"the {DISTANCE_LABELS[distance]} per channel{normalised}"
+
+
 class Distance(Section):
-    distance: DistanceName = "correlation"
-    """How two response patterns are compared."""
-    noise: NoiseName = "none"
+    distance: DistanceName = "crossnobis"
+    """How two response patterns are compared. By default crossnobis, or correlation where there
+    are no independent folds or `two_sets` or `zscore` is set."""
+    noise: NoiseName = "diagonal"
     """The noise estimate. By default shrinkage for mahalanobis, and diagonal for crossnobis."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _default_noise(cls, data: Any) -> Any:
-        if isinstance(data, dict) and "noise" not in data:
-            distance = str(data.get("distance", cls.model_fields["distance"].default))
-            if distance in _NOISES:
-                return {**data, "noise": _NOISES[distance][0]}
-        return data
-
     @model_validator(mode="after")
-    def _possible_noise(self) -> Self:
-        noise_for(self.distance, self.noise)
+    def _defaults(self) -> Self:
+        """They stay unset, so that `choices` can tell them from what the study states."""
+        values, stated = vars(self), self.model_fields_set
+        if "distance" not in stated and (values.get("two_sets") or values.get("zscore")):
+            values["distance"] = "correlation"
+        values["noise"] = noise_for(self.distance, self.noise if "noise" in stated else None)
         return self
+
+    @property
+    def choices(self) -> list[Self]:
+        """The source takes the first of these that all its data can give."""
+        options: list[tuple[str, str]] = [(self.distance, self.noise)]
+        if "distance" not in self.model_fields_set and self.cross_validated:
+            if "noise" not in self.model_fields_set:
+                options.append((self.distance, "none"))
+            if options[-1][1] == "none" and "run_column" not in self.model_fields_set:
+                options.append(("correlation", "none"))
+        return [self.model_copy(update={"distance": d, "noise": n}) for d, n in options]
 
     @property
     def cross_validated(self) -> bool:
         return self.distance in CROSS_VALIDATED
-
-    @property
-    def squared(self) -> bool:
-        return self.distance not in ANGULAR
-
-    @property
-    def distance_phrase(self) -> str:
-        """For the methods text, after "compared by"."""
-        if self.distance == "correlation":
-            return "1 − Pearson r"
-        if self.distance == "cosine":
-            return "1 − the cosine of their angle"
-        noise = f", {_NOISE_PHRASES[self.noise]}" if self.distance in _NOISES else ""
-        return f"the {DISTANCE_LABELS[self.distance]} per channel{noise}"
 
 
 class BoldDistance(Distance):

@@ -1,7 +1,9 @@
 """Numbers and lists as figures and captions print them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+
+from rsaflow.study.distance import DISTANCE_LABELS
 
 SCALES = {
     "percentiles": "percentiles",
@@ -30,3 +32,14 @@ def series(items: Iterable[str]) -> str:
     mark = ";" if any("," in item for item in (*first, last)) else ","
     joint = "; and " if mark == ";" and len(first) > 1 else " and "
     return f"{mark} ".join(first) + joint + last if first else last
+
+
+def distances_sentence(distances: Mapping[str, str]) -> str:
+    """From the distance of each title. One that was computed elsewhere is not known."""
+    titles: dict[str, list[str]] = {}
+    for title, distance in distances.items():
+        if distance in DISTANCE_LABELS:
+            titles.setdefault(DISTANCE_LABELS[distance], []).append(title)
+    everywhere = any(len(some) == len(distances) for some in titles.values())
+    parts = (name + f" for {series(some)}" * (not everywhere) for name, some in titles.items())
+    return f"Dissimilarity is {'; '.join(parts)}." if titles else ""

@@ -60,12 +60,10 @@ class ExportRdms(Step):
     """Means are left out, since rsatoolbox would count them as further subjects."""
 
     study: str
-    families: Mapping[str, tuple[str, list[str]]]  # each one's distance and RDMs
+    families: Mapping[str, list[str]]  # each one's RDMs
 
     def run(self, job: Running) -> None:
-        for (family, (distance, places)), file in zip(
-            self.families.items(), job.output, strict=True
-        ):
+        for (family, places), file in zip(self.families.items(), job.output, strict=True):
             stacks = list(map(job.stack, places))
             present = {name for stack in stacks for name in stack.conditions}
             ids = [name for name in job.conditions.ids if name in present]
@@ -75,7 +73,7 @@ class ExportRdms(Step):
             write_rsatoolbox(
                 file,
                 np.vstack([stack.over(ids).pairs[:, 0] for stack in stacks]),
-                distance,
+                stacks[0].distance,
                 {"study": self.study, "source": family} | ({"data": job.mark} if job.mark else {}),
                 {
                     "name": [member.name(place) for place, member in rdms],

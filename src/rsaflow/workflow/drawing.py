@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Generic
 
-from rsaflow.engine.causes import Cause
+from rsaflow.engine.causes import explanation
 from rsaflow.errors import about
 from rsaflow.io.conditions import Conditions
 from rsaflow.io.results import Row, read_frame, read_rows
@@ -14,6 +14,7 @@ from rsaflow.rdm import RDM, in_common
 from rsaflow.stacks.stack import Stack
 from rsaflow.viz.page import Material, Options
 from rsaflow.viz.stimuli import Stimuli
+from rsaflow.viz.wording import distances_sentence
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.step import Figure
 
@@ -65,7 +66,12 @@ def draw_figure(job: Running, figure: Figure) -> None:
         shown = table, rdms, figure.labels, stimuli, job.orders.simulated
         material = Material(*shown, options, figure.alpha, figure.scaling)
         drawing = getattr(figures, kind)(material)
-    withheld = set(table.filter(like="withheld").to_numpy().flat)
-    reasons = [f"There is no p where {c.reason}. {c.cure}" for c in Cause if c in withheld]
-    drawing = replace(drawing, caption=" ".join([drawing.caption, *reasons]))
+    reasons = [
+        explanation(*both)
+        for name in table.filter(regex="withheld$")
+        for both in table[[name, name.replace("withheld", "cure")]].dropna().to_numpy()
+    ]
+    distances = distances_sentence({figure.labels[name]: stacks[name].distance for name in stacks})
+    sentences = dict.fromkeys(filter(None, [drawing.caption, distances, *reasons]))
+    drawing = replace(drawing, caption=" ".join(sentences))
     drawing.save(output.png, output.pdf, output.caption, getattr(options, "note", None))

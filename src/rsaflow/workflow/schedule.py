@@ -55,11 +55,11 @@ class Schedule:
     def steps(self) -> list[Step]:
         plan, name = self.plan, self.study.dataset
         importer = "rsaflow.simulate.demo" if name == "demo" else f"rsaflow.datasets.{name}"
-        families: dict[str, tuple[str, list[str]]] = {}
+        families: dict[str, list[str]] = {}
         for source in plan.sources.values():
             for rdm, place in source.places.items():
-                families.setdefault(place.family, (place.distance, []))[1].append(rdm)
-        rdms = [rdm for _, places in families.values() for rdm in places]
+                families.setdefault(place.family, []).append(rdm)
+        rdms = [rdm for places in families.values() for rdm in places]
         return [
             *self._work,
             *self._hashing,

@@ -99,7 +99,6 @@ def _export(stack: Stack, folder: str, inner: str, name: str) -> None:
 class Place(NamedTuple):
     family: str  # the key under which the study file describes it
     title: str
-    distance: str = "unknown"
     two_sets: bool = False
 
 

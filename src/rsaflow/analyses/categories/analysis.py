@@ -8,10 +8,22 @@ from pydantic import Field
 from tqdm import tqdm
 
 from rsaflow.analyses.relatedness.analysis import Relatedness
-from rsaflow.analyses.testing import Permuted, Spread, Testing, categories_of, on, permuted, spread
+from rsaflow.analyses.testing import (
+    Decided,
+    Permuted,
+    Spread,
+    Testing,
+    categories_of,
+    decided,
+    on,
+    permuted,
+    spread,
+)
 from rsaflow.arrays import Floats
+from rsaflow.engine.differences import Judging, ScaledDifference
 from rsaflow.engine.evaluation import evaluate
-from rsaflow.engine.judge import Model, Question, Verdict, judge, strictest
+from rsaflow.engine.judge import Verdict, judge
+from rsaflow.engine.question import Model, Question
 from rsaflow.errors import InputError, about, suggestion
 from rsaflow.inference import contrasts
 from rsaflow.inference.bootstrap import Bootstrap
@@ -19,7 +31,7 @@ from rsaflow.inference.contrasts import bootstrap_category_effect
 from rsaflow.inference.relabelling import Categories
 from rsaflow.io.conditions import Conditions
 from rsaflow.io.results import Row
-from rsaflow.rdm import in_common, reordered
+from rsaflow.rdm import in_common
 from rsaflow.stacks.stack import Stack
 from rsaflow.study.base import Text, Texts
 from rsaflow.study.schema import ByCategory, FigureSpec, PairSpec
@@ -95,10 +107,8 @@ class Effect(Permuted):
     effect: float
 
 
-class Difference(Spread):
+class Difference(Spread, Decided):
     difference: float
-    p: float
-    withheld: str | None
 
 
 class TestCategories(Testing):
@@ -124,7 +134,7 @@ class TestCategories(Testing):
                 key, levels = {"rdm": name, "category": column}, len(set(named.values()))
                 blank = dict.fromkeys(Effect.__annotations__) | {"conditions": len(named)}
                 effect = _effect(stack, named, asked) if levels > 1 and len(named) > 2 else blank
-                tables["category_effects"].append({**key, **effect})
+                tables["category_effects"].append({**key, **effect, "distance": stack.distance})
                 if levels == 2:
                     test, projections = _discriminant(stack, named, asked)
                     tables["discriminants"].append(key | test)
@@ -146,15 +156,17 @@ def _effect(stack: Stack, named: Mapping[str, str], asked: Question) -> Effect:
 def _discriminant(stack: Stack, named: Mapping[str, str], asked: Question) -> tuple[Row, Floats]:
     matrix, (first, second) = stack.rdm().select(named).matrix, dict.fromkeys(named.values())
     sides, verdict = asked.categories(named), judge(stack, Model.of_categories(named), asked)
-    result = contrasts.discriminant(matrix, sides, asked.permutations, asked.seed)
-    test: Row = {"first": first, "second": second, "t": result.t, "p": verdict.allow(result.p)}
+    result = contrasts.discriminant(
+        matrix, sides, asked.permutations, asked.seed, verdict.discounted
+    )
+    test: Row = {"first": first, "second": second, "t": result.t, **decided(verdict, result.p)}
     for label, which in enumerate(("first", "second")):
         places, groups = (of[sides.labels == label] for of in (result.projections, sides.groups))
         means = [places[groups == group].mean() for group in np.unique(groups)]
         test[f"mean_{which}"] = places.mean()
         test[f"se_{which}"] = np.std(means, ddof=1) / np.sqrt(len(means)) if means[1:] else None
     test |= {"relabellings": result.relabellings, "exact": result.exact}
-    return test | {"permuted": sides.permuted, "withheld": verdict.withheld}, result.projections
+    return test | {"permuted": sides.permuted}, result.projections
 
 
 class OnPair(Testing):
@@ -163,7 +175,7 @@ class OnPair(Testing):
     def members(self, conditions: Conditions, column: str, ids: Sequence[str]) -> dict[str, str]:
         return categories_of(conditions, column, ids)
 
-    def rows(self, matrix: Floats, sides: Categories, verdict: Verdict) -> Iterator[Row]:
+    def rows(self, matrix: Floats, sides: Categories, judged: Judging) -> Iterator[Row]:
         raise NotImplementedError
 
     def run(self, job: Running) -> None:
@@ -175,12 +187,11 @@ class OnPair(Testing):
             named = self.members(job.conditions, column, first.ids)
             if len(set(named.values())) < 2:
                 continue
-            verdict = strictest(judge(stack, Model.of_categories(named), asked) for stack in stacks)
             for scaling in contrasts.SCALINGS:
-                difference = contrasts.scaled_difference(first.matrix, second.matrix, scaling)
-                matrix, sides = reordered(difference, first.ids, [*named]), asked.categories(named)
+                difference = ScaledDifference(stacks, [first, second], scaling, named)
                 key = {"a": a, "b": b, "category": column, "scaling": scaling}
-                rows += (key | row for row in self.rows(matrix, sides, verdict))
+                tested = self.rows(difference.matrix, asked.categories(named), difference.judge)
+                rows += (key | row for row in tested)
         job.write_rows(next(iter(self.tables)), rows)
 
 
@@ -192,9 +203,12 @@ class CompareCategories(OnPair):
         )
     }
 
-    def rows(self, matrix: Floats, sides: Categories, verdict: Verdict) -> Iterator[Row]:
+    def rows(self, matrix: Floats, sides: Categories, judged: Judging) -> Iterator[Row]:
         draws = bootstrap_category_effect(matrix, sides, self.inference.bootstraps, self.seed)
-        yield {**_difference(draws, 2 * min(draws.p, 1 - draws.p), verdict)}
+        verdict = judged(contrasts.effect_weights(matrix, sides), True)
+        yield {
+            **_difference(draws, draws.student.discounted(verdict.discounted).p_two_sided, verdict)
+        }
 
 
 class ContrastSets(OnPair):
@@ -208,18 +222,25 @@ class ContrastSets(OnPair):
     def members(self, conditions: Conditions, column: str, ids: Sequence[str]) -> dict[str, str]:
         return set_members(conditions, column, self.sets, ids)
 
-    def rows(self, matrix: Floats, sides: Categories, verdict: Verdict) -> Iterator[Row]:
+    def rows(self, matrix: Floats, sides: Categories, judged: Judging) -> Iterator[Row]:
         results = contrasts.set_contrast(matrix, sides, self.inference.bootstraps, self.seed)
         formulas = ("a - b", "b - a", "sum of the two")
-        for name, formula, draws in zip((*self.sets, "both"), formulas, results, strict=True):
-            row = {"set": name, "contrast": formula, **_difference(draws, draws.p, verdict)}
-            yield row | {"p_percentile": verdict.allow(draws.p_percentile)}
+        tests = zip(
+            (*self.sets, "both"),
+            formulas,
+            results,
+            contrasts.set_weights(matrix, sides),
+            strict=True,
+        )
+        for name, formula, draws, weights in tests:
+            verdict = judged(weights, False)
+            p = max(draws.student.discounted(verdict.discounted).p, draws.student.p)
+            row = {"set": name, "contrast": formula, **_difference(draws, p, verdict)}
+            yield row | {"p_percentile": verdict.fixed(draws.p_percentile)}
 
 
 def _difference(draws: Bootstrap, p: float, verdict: Verdict) -> Difference:
-    return Difference(
-        difference=draws.estimate, p=verdict.allow(p), **spread(draws), withheld=verdict.withheld
-    )
+    return Difference(difference=draws.estimate, **decided(verdict, p), **spread(draws))
 
 
 def set_members(

@@ -4,16 +4,19 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.special import ndtr, ndtri
 from sklearn.metrics import adjusted_rand_score
 
-from rsaflow.analyses.testing import Testing
+from rsaflow.analyses.testing import Testing, decided
 from rsaflow.arrays import Array, Bools, Ints, codes
 from rsaflow.clustering.categories import category_tests, low_level_categories, shape_categories
 from rsaflow.clustering.consensus import Consensus, consensus
 from rsaflow.clustering.partitions import average_linkage_labels, kmeans_labels
 from rsaflow.clustering.stability import stability
 from rsaflow.clustering.sweep import Surrogates, Sweep
-from rsaflow.engine.judge import Model, Question, judge
+from rsaflow.engine.judge import judge
+from rsaflow.engine.question import Model, Question
+from rsaflow.inference.corrections import holm
 from rsaflow.io.conditions import Conditions
 from rsaflow.io.results import Row
 from rsaflow.rdm import RDM
@@ -132,13 +135,16 @@ def score_rows(
     results = category_tests(
         forest.links, numbered, asked.twin_groups(ids), asked.permutations, asked.seed
     )
-    scores, memberships = [], []
+    scores, memberships = list[Row](), []
     for (kind, name, members), result in zip(listed, results, strict=True):
         key = {"hypothesis": kind, "set": name}
         values = {column: value for column, value in vars(result).items() if column != "name"}
-        model = Model.of_categories(dict(zip(ids, map(str, members), strict=True)))
-        verdict = judge(stack, model, asked)
-        values |= {column: verdict.allow(values[column]) for column in ("p", "p_holm")}
-        scores.append(key | values | {"cluster": result.cluster + 1, "withheld": verdict.withheld})
+        verdict = judge(
+            stack, Model.of_categories(dict(zip(ids, map(str, members), strict=True))), asked
+        )
+        p = max(result.p, ndtr(-verdict.discounted(-ndtri(result.p))) - 1e-12)
+        scores.append(key | values | {"cluster": result.cluster + 1, **decided(verdict, p)})
         memberships += [key | {"id": ids[index]} for index in np.flatnonzero(members).tolist()]
+    for row, corrected in zip(scores, holm([row["p"] for row in scores]), strict=True):
+        row["p_holm"] = corrected
     return scores, memberships

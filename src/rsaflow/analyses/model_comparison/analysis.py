@@ -1,6 +1,7 @@
 """The study's `model_comparisons`: models against each subject, under the noise ceiling."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import combinations
 from typing import Annotated, Any, ClassVar, Literal, Self, TypedDict
 
@@ -9,10 +10,12 @@ from pydantic import Field, model_validator
 
 from rsaflow.analyses.testing import Testing, on
 from rsaflow.arrays import Floats
-from rsaflow.engine.evaluation import Findings, adjust, evaluate
-from rsaflow.engine.judge import Question, strictest
+from rsaflow.engine.evaluation import Findings, adjust, as_scored, evaluate, t_test
+from rsaflow.engine.judge import Verdict, Withheld, judge, strictest
+from rsaflow.engine.question import Model, Question
 from rsaflow.errors import InputError, about
 from rsaflow.inference.bootstrap import Estimate
+from rsaflow.stacks.stack import Stack
 from rsaflow.study.base import Key, StudyKeys, Text, Texts
 from rsaflow.study.comparators import Generalisation, Scoring
 from rsaflow.workflow.part import Part
@@ -108,7 +111,7 @@ class Interval(TypedDict):
     df: int
 
 
-class Score(Interval):
+class Score(Interval, Withheld):
     model: str
     score: float
     chance: float
@@ -117,18 +120,18 @@ class Score(Interval):
     below_ceiling: float
     ceiling_p: float
     ceiling_p_corrected: float
+    ceiling_withheld: str | None
+    ceiling_cure: str | None
     basis: str
-    withheld: str | None
     unusable_draws: int
 
 
-class Difference(Interval):
+class Difference(Interval, Withheld):
     a: str
     b: str
     difference: float
     p: float
     p_corrected: float
-    withheld: str | None
 
 
 class CompareModels(Testing):
@@ -146,6 +149,8 @@ class CompareModels(Testing):
             asked = self.question(job, spec, **how)
             findings = evaluate(stack, {key: models[key] for key in spec.models}, asked)
         (result,) = next(iter(findings.values())).comparisons
+        scored = as_scored({key: models[key] for key in spec.models}, asked, result)
+        contrasts = Contrasts(stack.over(result.ids), scored, findings, asked)
         subjects = [who.name(stack.places[0]) for who in stack.subjects]
         subjects = subjects if subjects[1:] else [spec.rdm]
         target = "subjects and conditions" if self.generalise == "both" else self.generalise
@@ -155,8 +160,8 @@ class CompareModels(Testing):
         ceiling = {"lower": result.lower.value, "upper": result.upper.value}
         ceiling |= {"lower_se": result.lower.se, "upper_se": result.upper.se}
         tables: dict[str, Sequence[Mapping[str, object]]] = {
-            "model_scores": [{**row, **tests, **sizes} for row in scores(findings, asked)],
-            "model_differences": [{**row, **tests} for row in differences(findings, asked)],
+            "model_scores": [{**row, **tests, **sizes} for row in scores(contrasts)],
+            "model_differences": [{**row, **tests} for row in differences(contrasts)],
             "noise_ceiling": [{**ceiling, **scoring, "generalises_to": target, **sizes}],
             "model_subject_scores": [
                 {"model": key, "member": member, "score": score, **scoring}
@@ -174,9 +179,34 @@ class CompareModels(Testing):
             job.write_rows(table, ({**lead, **row} for row in rows))
 
 
-def scores(findings: Findings, asked: Question) -> Iterator[Score]:
+@dataclass(frozen=True)
+class Contrasts:
+    """What the differences between scores are judged on."""
+
+    stack: Stack
+    models: Mapping[str, Model]
+    findings: Findings
+    asked: Question
+
+    def verdict(self, first: str | None, second: str) -> Verdict:
+        """On the first score minus the second. None is the ceiling: the other subjects' mean."""
+        verdicts = [v for name in (first, second) if name for v in self.findings[name].verdicts]
+        if not first and len(self.stack.subjects) < 2:
+            return verdicts[0]
+        model = self.models[first] if first else Model.of_stack(self.stack)
+        return strictest(
+            [
+                *(v for v in verdicts if v.withheld),
+                judge(self.stack, model, self.asked, self.models[second]),
+            ]
+        )
+
+
+def scores(contrasts: Contrasts) -> Iterator[Score]:
+    findings, asked = contrasts.findings, contrasts.asked
     below = {key: found.comparisons[0].below_ceiling(key) for key, found in findings.items()}
-    p = [found.verdicts[0].allow(below[key].p) for key, found in findings.items()]
+    ceilings = {key: contrasts.verdict(None, key) for key in findings}
+    p = [t_test(below[key], ceilings[key], asked) for key in findings]
     for (key, found), raw, corrected in zip(findings.items(), p, _corrected(p, asked), strict=True):
         (result,), (verdict,) = found.comparisons, found.verdicts
         score = result.score(key)
@@ -190,17 +220,23 @@ def scores(findings: Findings, asked: Question) -> Iterator[Score]:
             below_ceiling=below[key].value,
             ceiling_p=raw,
             ceiling_p_corrected=corrected,
+            ceiling_withheld=ceilings[key].withheld,
+            ceiling_cure=ceilings[key].cure,
             basis=verdict.basis,
-            withheld=verdict.withheld,
+            **verdict.columns,
             unusable_draws=score.unusable,
         )
 
 
-def differences(findings: Findings, asked: Question) -> Iterator[Difference]:
+def differences(contrasts: Contrasts) -> Iterator[Difference]:
+    findings, asked = contrasts.findings, contrasts.asked
     pairs = list(combinations(findings, 2))
     estimates = [findings[a].comparisons[0].difference(a, b) for a, b in pairs]
-    verdicts = [strictest([*findings[a].verdicts, *findings[b].verdicts]) for a, b in pairs]
-    p = [v.allow(estimate.p_two_sided) for v, estimate in zip(verdicts, estimates, strict=True)]
+    verdicts = [contrasts.verdict(a, b) for a, b in pairs]
+    p = [
+        t_test(estimate, v, asked, two_sided=True)
+        for v, estimate in zip(verdicts, estimates, strict=True)
+    ]
     tests = zip(pairs, estimates, verdicts, p, _corrected(p, asked), strict=True)
     for (a, b), estimate, verdict, raw, corrected in tests:
         yield Difference(
@@ -209,7 +245,7 @@ def differences(findings: Findings, asked: Question) -> Iterator[Difference]:
             difference=estimate.value,
             **_interval(estimate),
             p=raw,
-            withheld=verdict.withheld,
+            **verdict.columns,
             p_corrected=corrected,
         )
 

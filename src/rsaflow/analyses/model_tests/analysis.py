@@ -7,14 +7,15 @@ from typing import Annotated, ClassVar, Literal, TypedDict
 import numpy as np
 from pydantic import Field
 
-from rsaflow.analyses.testing import Testing, categories_of, on
+from rsaflow.analyses.testing import Decided, Testing, categories_of, decided, on
+from rsaflow.engine.differences import ScaledDifference
 from rsaflow.engine.evaluation import evaluate
-from rsaflow.engine.judge import Model, Question, judge, strictest
+from rsaflow.engine.question import Model, Question
 from rsaflow.errors import about
-from rsaflow.inference.contrasts import bootstrap_category_effect, on_one_scale
+from rsaflow.inference.contrasts import bootstrap_category_effect, effect_weights
 from rsaflow.inference.corrections import holm
 from rsaflow.io.conditions import Conditions
-from rsaflow.rdm import in_common, reordered, shared_ids
+from rsaflow.rdm import in_common, shared_ids
 from rsaflow.stacks.stack import Stack
 from rsaflow.study.base import Section, StudyKeys, Texts
 from rsaflow.study.schema import ByCategory, FigureSpec
@@ -83,15 +84,13 @@ class ModelTesting(Part):
         return self.page("models", spec, shown, rdms=spec.rdms, columns=spec.columns, labels=labels)
 
 
-class Related(TypedDict):
+class Related(Decided):
     model: str
     brain: str
     r: float
-    p: float
     p_holm: float
     se: float
     conditions: int
-    withheld: str | None
 
 
 class Effects(TypedDict, total=False):
@@ -108,6 +107,7 @@ class Effects(TypedDict, total=False):
     shortfall_p: float
     shortfall_p_holm: float
     shortfall_withheld: str | None
+    shortfall_cure: str | None
 
 
 class TestModels(Testing):
@@ -127,11 +127,10 @@ class TestModels(Testing):
                 model=key,
                 brain=name,
                 r=found.score[0],
-                p=found.p[0],
+                **decided(found.verdicts[0], found.p_fixed[0]),
                 p_holm=found.p_corrected[0],
                 se=found.errors[0].se,
                 conditions=found.conditions,
-                withheld=found.verdicts[0].withheld,
             )
             for key, found in evaluate(brain, models, asked).items()
         ]
@@ -164,13 +163,14 @@ def _effects(
     categories = Model.of_categories(named)
     how = replace(asked, statistic="category_effect", bootstraps=0)
     found = evaluate(model.stack, {column: categories}, how)[column]
-    verdict = strictest([*found.verdicts, judge(brain, categories, how)])
-    first, second = on_one_scale(ours.matrix, theirs.matrix, scaling)
-    draws = asked.categories(named, list(named)), asked.bootstraps, asked.seed
+    difference = ScaledDifference([brain, model.stack], [theirs, ours], scaling, named)
+    sides = asked.categories(named)
+    verdict = difference.judge(effect_weights(difference.matrix, sides), False)
     scaled, shortfall = (
-        bootstrap_category_effect(reordered(matrix, ours.ids, list(named)), *draws)
-        for matrix in (first, second - first)
+        bootstrap_category_effect(matrix, sides, asked.bootstraps, asked.seed)
+        for matrix in (difference.scaled[1], difference.matrix)
     )
+    tested = shortfall.student
     return Effects(
         effect=found.score[0],
         effect_p=found.p[0],
@@ -179,6 +179,7 @@ def _effects(
         brain_scaled_effect=scaled.estimate + shortfall.estimate,
         shortfall=shortfall.estimate,
         shortfall_se=shortfall.se,
-        shortfall_p=verdict.allow(shortfall.p),
+        shortfall_p=verdict.allow(max(tested.p, tested.discounted(verdict.discounted).p)),
         shortfall_withheld=verdict.withheld,
+        shortfall_cure=verdict.cure,
     )

@@ -69,19 +69,18 @@ class DrawTriptychs(Step):
         from rsaflow.analyses.overview.figures import triptychs
         from rsaflow.viz.page import Material
         from rsaflow.viz.stimuli import Stimuli
+        from rsaflow.viz.wording import distances_sentence
 
         stimuli = Stimuli(job.conditions, self.colour_by)
         labels = dict(zip(self.rdms, self.labels, strict=True))
         gc.freeze()
         for name in tqdm(self.rdms, desc="Drawing triptychs", unit="figure", delay=15):
             gc.collect(0)  # the previous figure
-            files, rdms = (
-                triptych_files(job.folder, name, self.individual),
-                {name: job.stack(name).rdm()},
-            )
+            files, stack = triptych_files(job.folder, name, self.individual), job.stack(name)
+            rdms, distance = {name: stack.rdm()}, distances_sentence({name: stack.distance})
             job.write_table(files["tsv"], rows := triptych_rows(rdms, self.seed))
             material = Material(pd.DataFrame(rows), rdms, labels, stimuli, bool(job.mark), None)
-            triptychs(material).save(files["png"], files.get("pdf"), files["txt"])
+            triptychs(material).save(files["png"], files.get("pdf"), files["txt"], distance)
 
     def needs(self, size: Size) -> tuple[float, float]:
         return drawing(size)[0], len(self.rdms) * (3 + 50 * size.pairs)

@@ -1,19 +1,20 @@
-"""How well each measured RDM repeats across halves, and how far its design predicts it."""
+"""How well each measured RDM repeats across halves, and how far its noise predicts it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar, TypedDict
 
 import numpy as np
+import scipy
 
-from rsaflow.analyses.testing import Testing
-from rsaflow.arrays import Floats
+from rsaflow.analyses.testing import Testing, categories_of, on
+from rsaflow.arrays import Floats, codes
 from rsaflow.engine.causes import Cause
 from rsaflow.engine.judge import uneven_trials
 from rsaflow.inference.permutation import permute
 from rsaflow.io.paths import Member, levels
 from rsaflow.io.results import Caution
 from rsaflow.rdm import square
-from rsaflow.stacks.stack import Stack
+from rsaflow.stacks.stack import Provenance, Stack
 from rsaflow.workflow.part import Part
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.source import Source
@@ -21,6 +22,7 @@ from rsaflow.workflow.step import Figure, Step, Table
 
 PERMUTATIONS = 2000
 LEAST_IMPRINT = 0.2
+AMPLITUDE_P, LEAST_AMPLITUDE = 0.01, 0.1
 
 
 class Quality(Part):
@@ -30,7 +32,10 @@ class Quality(Part):
 
     def steps(self) -> Iterator[Step]:
         for key, source in self.measured.items():
-            yield AssessRdms(key=key, rdms=list(source.places), seed=self.study.seed)
+            families = [place.family for place in source.places.values()]
+            fields = on(self.plan, key, source.places, self.plan.categories)
+            del fields["inference"]  # which would rerun it for nothing
+            yield AssessRdms(**fields, families=families)
 
     def figures(self) -> Mapping[str, Figure]:
         labels = {name: self.plan.label(name) for s in self.measured.values() for name in s.places}
@@ -52,19 +57,33 @@ class Reliability(TypedDict):
 class AssessRdms(Testing):
     tables: ClassVar = {
         "reliability": Table(
-            "Split-half reliability of each RDM, and its correlation with its design's imprint"
+            "Split-half reliability of each RDM, and its correlation with the RDM of its noise"
+        ),
+        "distances": Table(
+            "The distance that each RDM has", ["rdm", "source", "distance", "noise"]
         ),
         "cautions": Table(columns=Caution._fields),
     }
+    families: list[str]  # of each RDM
 
     def run(self, job: Running) -> None:
         rows: list[Reliability] = []
         uneven: dict[Member, Caution] = {}  # the ROIs of a session have the same trials
-        for stack in map(job.stack, self.rdms):
+        distances, amplitudes = [], list[Caution]()
+        for stack, family in zip(map(job.stack, self.rdms), self.families, strict=True):
+            how = {"distance": stack.distance, "noise": stack.provenance[0, 0].normalised}
+            distances.append({"rdm": stack.places[0], "source": family, **how})
+            columns = {
+                c: categories_of(job.conditions, c, stack.conditions) for c in self.categories
+            }
+            amplitudes += amplitude_cautions(stack, columns)
             rows += _reliabilities(stack, self.seed)
             uneven = dict(trial_cautions(stack)) | uneven
         job.write_rows("reliability", rows)
-        job.write_rows("cautions", map(Caution._asdict, [*uneven.values(), *_cautions(rows)]))
+        job.write_rows("distances", distances)
+        job.write_rows(
+            "cautions", map(Caution._asdict, [*uneven.values(), *amplitudes, *_cautions(rows)])
+        )
 
 
 def trial_cautions(stack: Stack) -> Iterator[tuple[Member, Caution]]:
@@ -73,10 +92,45 @@ def trial_cautions(stack: Stack) -> Iterator[tuple[Member, Caution]]:
             fewest, most = min(known.trials.values()), max(known.trials.values())
             text = (
                 f"Conditions have from {fewest:.4g} to {most:.4g} trials, and those with fewer lie "
-                "further from all others. A category that goes with that gets no p, and a model "
-                f"that does is tested too liberally. {Cause.UNEQUAL_TRIALS.cure}"
+                "further from all others. Tests allow for that, or give no p. "
+                + Cause.UNEQUAL_TRIALS.cure(stack)
             )
             yield member, Caution("trials", member.name(stack.places[0]), text)
+
+
+def amplitude_cautions(stack: Stack, columns: Mapping[str, Mapping[str, str]]) -> Iterator[Caution]:
+    """A category that only responds more weakly lies apart under most distances."""
+    responses = [
+        [k.responses.get(name, np.nan) for name in stack.ids] for k in stack.provenance[:, 0]
+    ]
+    means = dict(zip(stack.ids, stack.mean(np.array(responses)[:, None])[0], strict=True))
+    findings = []
+    for column, named in columns.items() if stack.distance != "correlation_cv" else ():
+        labels, values = codes(named.values()), np.array([means[name] for name in named])
+        if not 1 < (count := len(set(labels))) < len(labels):
+            continue
+        centres = np.bincount(labels, values) / np.bincount(labels)
+        within = np.var(values - centres[labels]) / (len(labels) - count) + 1e-300
+        p = scipy.special.fdtrc(
+            count - 1, len(labels) - count, np.var(centres[labels]) / (count - 1) / within
+        )
+        if p < AMPLITUDE_P and np.ptp(centres) > LEAST_AMPLITUDE * np.abs(centres).max():
+            levels = list(dict.fromkeys(named.values()))
+            ends = (
+                f"{centres[at]:.3g} for {levels[at]}" for at in (centres.argmin(), centres.argmax())
+            )
+            findings.append(f"'{column}' (from {' to '.join(ends)})")
+    if findings:
+        yield Caution(
+            "amplitude",
+            stack.places[0],
+            f"The mean response differs between the categories of {' and '.join(findings)}. That "
+            "alone can set them apart. The control is `distance: correlation_cv`.",
+        )
+
+
+def _expected(known: Provenance) -> Floats | None:
+    return None if known.cross_validated else known.expected
 
 
 def _reliabilities(stack: Stack, seed: int) -> Iterator[Reliability]:
@@ -85,7 +139,7 @@ def _reliabilities(stack: Stack, seed: int) -> Iterator[Reliability]:
         first, second = (half.pairs for half in share.halves)
         # Both halves of a mean must rest on the same people.
         split = _related(share.mean(first + 0 * second), share.mean(second + 0 * first), seed)
-        design = _related(share.mean(), share.mean(share.noise()), seed)
+        design = _related(share.mean(), share.mean(share.described(_expected)), seed)
         yield Reliability(
             rdm=level.name(stack.places[0]),
             group=stack.places[0],
@@ -119,6 +173,6 @@ def _cautions(rows: Sequence[Reliability]) -> Iterator[Caution]:
             yield Caution(
                 "design",
                 row["rdm"],
-                f"The order and timing of the trials alone predict this RDM with r = "
-                f"{row['design_r']:.2f}. `distance: crossnobis` is free of that imprint.",
+                f"The noise alone predicts this RDM with r = {row['design_r']:.2f}. Tests allow "
+                "for that, but figures show it. A cross-validated distance is free of it.",
             )

@@ -1,4 +1,4 @@
-"""Each RDM's split-half reliability, beside its correlation with the design's imprint."""
+"""Each RDM's split-half reliability, beside its correlation with the RDM of its noise."""
 
 from rsaflow.viz import style
 from rsaflow.viz.page import MARGIN, Box, Drawing, Material
@@ -7,7 +7,7 @@ from rsaflow.viz.style import round_ticks
 from rsaflow.viz.wording import number
 
 ROW = 0.22
-TITLES = {"split_half_r": "Split-half reliability", "design_r": "Predicted by the design alone"}
+TITLES = {"split_half_r": "Split-half reliability", "design_r": "Predicted by the noise alone"}
 
 
 def reliability(material: Material) -> Drawing:
@@ -34,8 +34,8 @@ def reliability(material: Material) -> Drawing:
     )
     if len(columns) > 1:
         caption = (
-            f"(a) {caption} (b) The correlation of each fMRI RDM with that which white noise would "
-            "give under the same design."
+            f"(a) {caption} (b) The correlation of each RDM that is not cross-validated with the "
+            "RDM that its noise alone would give."
         )
     dots = " Bars are the group RDMs and dots the subjects." * bool(len(subjects))
     return Drawing(page, caption + dots)

@@ -3,15 +3,25 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import Annotated, ClassVar, Literal, TypedDict
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
-from rsaflow.analyses.testing import Permuted, Testing, categories_of, on, permuted
+from rsaflow.analyses.testing import (
+    Decided,
+    Permuted,
+    Testing,
+    categories_of,
+    decided,
+    on,
+    permuted,
+)
 from rsaflow.engine.evaluation import evaluate, facing
-from rsaflow.engine.judge import Model, Question, judge
+from rsaflow.engine.judge import judge, judge_rows
+from rsaflow.engine.question import Model, Question
 from rsaflow.errors import about
+from rsaflow.inference.corrections import holm
 from rsaflow.inference.permutation import require_defined
 from rsaflow.inference.single_conditions import row_spread, row_test
 from rsaflow.study.base import Distinct, Texts
@@ -60,11 +70,10 @@ class Related(Permuted):
     basis: str
 
 
-class Single(TypedDict):
+class Single(Decided):
     id: str
     r: float
     rank: int
-    p: float
     significant: bool | None
     above_bonferroni: bool | None
     lower: bool
@@ -131,28 +140,33 @@ class TestSingleConditions(Testing):
         with about(f"'{a}' against '{b}'"):
             ids, (((first,), second), *_) = facing(stack, other, verdict.across_halves)
         how = self.inference.single_condition_permutations, self.seed, alpha
-        above, apart = row_test(first, second, *how), row_spread(first, second, *how)
+        by_row = judge_rows(stack, other, ids, verdict)
+        above = row_test(first, second, *how, [row.discounted for row in by_row])
+        apart, over_subjects = row_spread(first, second, *how), holm([v.p_subjects for v in by_row])
+        tests = [
+            decided(replace(verdict, p_subjects=subjects), p)
+            for subjects, p in zip(over_subjects, above.p, strict=True)
+        ]
         ranks = np.argsort(np.argsort(above.r, kind="stable")) + 1
         rows = (
             Single(
                 id=name,
                 r=r,
                 rank=rank,
-                p=verdict.allow(p),
-                significant=None if verdict.withheld else p <= alpha,
+                **test,
+                significant=None if verdict.withheld else test["p"] <= alpha,
                 above_bonferroni=None if verdict.withheld else r > above.bonferroni,
                 lower=r < apart.low,
                 higher=r > apart.high,
             )
-            for name, r, rank, p in zip(ids, above.r, ranks, above.p, strict=True)
+            for name, r, rank, test in zip(ids, above.r, ranks, tests, strict=True)
         )
         limits = {
-            "threshold": verdict.allow(above.threshold),
-            "bonferroni": verdict.allow(above.bonferroni),
+            "threshold": verdict.fixed(above.threshold),
+            "bonferroni": verdict.fixed(above.bonferroni),
             "lower_than": apart.low,
             "higher_than": apart.high,
             "basis": verdict.basis,
-            "withheld": verdict.withheld,
         }
         job.write_rows("single_conditions", ({"a": a, "b": b, **row, **limits} for row in rows))
         nulls = {"observed": above.r[None], "relabelled": above.null, "shuffled": apart.null}

@@ -7,7 +7,14 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from rsaflow.analyses.searchlight.mapping import JoinMaps, Keys, Panel, ScanSession, SearchlightPage
+from rsaflow.analyses.searchlight.mapping import (
+    JoinMaps,
+    Keys,
+    Panel,
+    ScanSession,
+    Searchlight,
+    SearchlightPage,
+)
 from rsaflow.analyses.searchlight.spheres import sphere_steps
 from rsaflow.analyses.testing import on
 from rsaflow.errors import InputError, Problems, about
@@ -30,15 +37,20 @@ class Searchlights(Part):
     def fmri(self) -> FmriSource:
         return self.plan.part(FmriSource)
 
+    @cached_property
+    def specs(self) -> dict[str, Searchlight]:
+        """Each with the distance that it gets."""
+        return {k: self.fmri.with_distance(s, ["all"]) for k, s in self.keys.searchlights.items()}
+
     def maps(self, name: str, member: str, stat: str = "score") -> list[str]:
         """One for each model."""
-        models = map(_in_file_names, self.keys.searchlights[name].models)
+        models = map(_in_file_names, self.specs[name].models)
         ends = (f"searchlight-{name}_model-{model}_stat-{stat}_statmap.nii.gz" for model in models)
         return [self.fmri.map_file(member, end) for end in ends]
 
     def joint(self, name: str) -> dict[str, dict[str, list[str]]]:
         """The maps of subjects that have sessions, and of the group."""
-        sessions = self.fmri.sessions if self.keys.searchlights[name].group else {}
+        sessions = self.fmri.sessions if self.specs[name].group else {}
         subjects = dict.fromkeys(Member(member.subject) for member in sessions)
         joint = {
             s.label: {"score": self.maps(name, s.label)} for s in subjects if s not in sessions
@@ -48,7 +60,7 @@ class Searchlights(Part):
         return joint
 
     def steps(self) -> Iterator[Step]:
-        for name, spec in self.keys.searchlights.items():
+        for name, spec in self.specs.items():
             tested = on(self.plan, name, self.plan.predictions(spec, f"searchlights.{name}"))
             read = {"rdms": tested["rdms"], "columns": tested["columns"]}
             for member in self.fmri.sessions:
@@ -60,21 +72,21 @@ class Searchlights(Part):
 
     def problems(self) -> list[str]:
         problems = Problems()
-        for name in self.keys.searchlights:
+        for name in self.specs:
             with problems.noted(), about(f"{self.plan.file}: searchlights.{name}"):
                 self._check(name)
-        if not problems and any(spec.cross_validated for spec in self.keys.searchlights.values()):
+        if not problems and any(spec.cross_validated for spec in self.specs.values()):
             problems += fold_problems(self.fmri, "searchlight")
         return problems
 
     def figures(self) -> Mapping[str, Figure]:
-        return {f"searchlight_{name}": self._figure(name) for name in self.keys.searchlights}
+        return {f"searchlight_{name}": self._figure(name) for name in self.specs}
 
     def facts(self) -> Mapping[str, Any]:
         return self.fmri.facts()
 
     def _figure(self, name: str) -> Figure:
-        spec, joint = self.keys.searchlights[name], self.joint(name)
+        spec, joint = self.specs[name], self.joint(name)
         owners = (Member(m.subject) if spec.group else m for m in self.fmri.sessions)
         members = [GROUP] if GROUP in joint else dict.fromkeys(owner.label for owner in owners)
         panels = [
@@ -95,7 +107,7 @@ class Searchlights(Part):
         return self.page("searchlight", page, shown, labels=labels, files=files)
 
     def _check(self, name: str) -> None:
-        spec, sessions = self.keys.searchlights[name], self.fmri.raw_sessions
+        spec, sessions = self.specs[name], self.fmri.raw_sessions
         if not sessions:
             raise InputError("a searchlight needs fMRI runs. Add `fmri`.")
         seen: dict[str, str] = {}

@@ -17,6 +17,7 @@ from rsaflow.analyses.searchlight.mapping import Panel, SearchlightPage
 from rsaflow.arrays import Bools, Floats
 from rsaflow.io.nifti import read_grid, read_maps
 from rsaflow.study.comparators import COMPARATOR_LABELS, UNCENTRED
+from rsaflow.study.distance import distance_phrase
 from rsaflow.viz import style
 from rsaflow.viz.page import MARGIN, Box, Drawing, Material
 from rsaflow.viz.style import add_colorbar, add_lines, bare
@@ -125,7 +126,7 @@ def _caption(material: Material[SearchlightPage], rows: list[Any]) -> str:
     parts = [
         f"Searchlight: the {COMPARATOR_LABELS[options.spec.comparator]}{given} between each model "
         f"and the RDM of a sphere of radius {first.radius_mm:g} mm, whose patterns were compared "
-        f"by {options.spec.distance_phrase}.",
+        f"by {distance_phrase(options.spec.distance, options.spec.noise)}.",
         "Slices pass through each map's peak (dot); grey has no score.",
     ]
     if first.member == "group":
@@ -144,7 +145,7 @@ def _caption(material: Material[SearchlightPage], rows: list[Any]) -> str:
     if first.member != "group":
         parts.append("Not tested: a map of one subject.")
     if (design := max(abs(row.design_score) for row in rows)) > 0:
-        parts.append(f"The design alone, in pure noise, would score up to ±{number(design)}.")
+        parts.append(f"The measured noise alone would score up to ±{number(design)}.")
     if options.left_out:
         parts.append(f"{options.left_out} more maps are in the table and in NIfTI files.")
     return " ".join(parts)

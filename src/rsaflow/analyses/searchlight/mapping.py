@@ -1,6 +1,7 @@
 """A searchlight's settings, and its steps: each session's maps, then subjects' and the group's."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import ClassVar, TypedDict
 
 import numpy as np
@@ -13,27 +14,27 @@ from rsaflow.engine.evaluation import Findings, evaluate, scorer
 from rsaflow.errors import InputError, about
 from rsaflow.io.files import replacing
 from rsaflow.io.nifti import Grid, read_grid, read_maps, read_mask, require_same_grid, write_image
+from rsaflow.io.paths import Member
 from rsaflow.io.results import Row, read_rows
-from rsaflow.rdm import RDM
 from rsaflow.sources.fmri.mapping import OnRuns
-from rsaflow.sources.fmri.measuring import observe
+from rsaflow.sources.fmri.observing import observe
+from rsaflow.stacks.estimation import Measured, estimate
 from rsaflow.stacks.stack import Stack
 from rsaflow.stacks.storage import read_stack, write_stack
 from rsaflow.study.base import Key, Mask, MaskFile, StudyKeys, Texts
 from rsaflow.study.comparators import Scoring
-from rsaflow.study.distance import BoldDistance, DistanceName
+from rsaflow.study.distance import BoldDistance
 from rsaflow.workflow.resources import Size
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.step import Settings, Table
 
+SAMPLED_VOXELS = 2000
 Stats = Mapping[str, Floats]  # (models, voxels) for each statistic
 
 
 class Searchlight(BoldDistance, Scoring):
     models: Texts = Field(min_length=1, max_length=24)
     """Names of RDMs, or columns of the conditions table."""
-    distance: DistanceName = "crossnobis"
-    """How two response patterns are compared. The default is not biased by the order of trials."""
     radius_mm: PositiveFloat = 8
     """A sphere holds the voxels of the mask whose centres are at most this far from its own."""
     mask: Mask | None = None
@@ -82,19 +83,29 @@ class ScanSession(OnRuns, Testing):
         spec, member = self.spec, self.member
         with about(f"searchlight '{self.name}' of {member.label}"):
             session = self.session(job)
-            score = scorer(session.ids, self.models(job, spec.models), self.question(job, spec))
+            score = scorer(
+                session.ids,
+                self.models(job, spec.models),
+                self.question(job, spec),
+                Member(member.subject),
+            )
             if self.mask:
                 mask = read_mask(grid=session.grid, **self.mask.model_dump())
             else:  # a voxel that is constant in the first run cannot have signal in all
                 mask = np.nan_to_num(np.ptp(next(session.read())[0], axis=0)) != 0
             observed = observe(session.at(mask), spec, member)
-            (data,), known = observed.ensembles, observed.under(spec)
+            (data,) = observed.ensembles
             maps = searchlight(
                 data, mask, session.grid, spec.radius_mm, score, spec.distance, spec.noise
             )
             peaks = [peak_row(scores, session.grid) for scores in maps.scores]
-        assert known.noise
-        by_design = np.nan_to_num(score(known.noise.pairs)[0]) * (not known.cross_validated) + 0
+            # The spheres' RDMs are too many to keep. The judge gets that of some of their voxels.
+            live = np.flatnonzero(data.complete)
+            sample = data.of_channels(live[:: -(-len(live) // SAMPLED_VOXELS)])
+            measured = Measured(replace(observed, ensembles=[sample]), lambda _: iter(()))
+            stack = replace(estimate(measured, spec, "", member)[0], halves=())
+        noise = stack.described(lambda known: known.expected)[0]
+        by_design = np.nan_to_num(score(noise)[0]) + 0
         context = {
             "conditions": len(session.ids),
             "median_sphere": np.median(maps.sizes[maps.sizes > 0]),
@@ -108,9 +119,6 @@ class ScanSession(OnRuns, Testing):
         files = [*job.output.maps, job.output.sizes]
         for file, values in zip(files, [*maps.scores, maps.sizes], strict=True):
             write_image(file, values, session.grid, job.mark)
-        # The spheres' RDMs are too many to keep, and the judge needs only their provenance.
-        blank = RDM(np.where(np.eye(len(session.ids)), 0, np.nan), session.ids)
-        stack = Stack.of(blank, "", member, known)
         with replacing(job.output.stack) as file:
             write_stack(file, job.conditions.ids, [member], [""], [stack])
 
@@ -179,7 +187,9 @@ class JoinMaps(Testing):
                 rows = save("group", stats, peaks, designs.mean(axis=0)) + rows
         how = spec.model_dump(include={"distance", "noise", "comparator", "radius_mm"})
         context = {"searchlight": self.key, **how}
-        job.write_rows("searchlights", ({"withheld": None} | row | context for row in rows))
+        job.write_rows(
+            "searchlights", ({"withheld": None, "cure": None} | row | context for row in rows)
+        )
 
 
 def _mean(sessions: Sequence[Sequence[str]], reference: str) -> Floats:
@@ -203,7 +213,7 @@ def _group_rows(findings: Findings, stats: Stats, grid: Grid, alpha: float) -> I
     for found, score, t, pfwe in zip(findings.values(), *maps, strict=True):
         if cause := found.verdicts[0].withheld:
             inference = f"descriptive: {cause.reason}"
-            yield {**peak_row(score, grid), "inference": inference, "withheld": cause}
+            yield {**peak_row(score, grid), "inference": inference, **found.verdicts[0].columns}
         else:
             peak, significant = peak_row(score, grid, t), int((pfwe <= alpha).sum())
             test = {"t": np.nanmax(t), "p_fwe": np.nanmin(pfwe), "significant_voxels": significant}

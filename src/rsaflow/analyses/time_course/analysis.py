@@ -10,7 +10,8 @@ from pydantic import Field, model_validator
 
 from rsaflow.analyses.testing import Testing, on
 from rsaflow.engine.evaluation import Finding, evaluate
-from rsaflow.engine.judge import Model, Question
+from rsaflow.engine.judge import strictest
+from rsaflow.engine.question import Model, Question
 from rsaflow.errors import InputError, about, suggestion
 from rsaflow.inference.relabelling import TIE
 from rsaflow.io.files import save_arrays
@@ -20,7 +21,6 @@ from rsaflow.stacks.stack import Stack
 from rsaflow.stacks.storage import read_stack
 from rsaflow.study.base import Key, Milliseconds, StudyKeys, Text, Texts
 from rsaflow.study.comparators import Scoring
-from rsaflow.study.distance import DISTANCE_LABELS
 from rsaflow.workflow.part import Part
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.source import OverTime, Source, Timed
@@ -77,7 +77,6 @@ class Keys(StudyKeys):
 class TimeCoursePage(Settings):
     spec: TimeCourse
     title: str
-    distance: str
     rdms: str  # their file
 
 
@@ -114,10 +113,7 @@ class TimeCourses(Part):
         figures = {}
         for name, spec in self.keys.time_courses.items():
             key, rdms = self._source(name)[0].key, self.rdms_file(name)
-            distance = DISTANCE_LABELS[self.plan.rdms[key].about.distance]
-            page = TimeCoursePage(
-                spec=spec, title=self.plan.label(key), distance=distance, rdms=rdms
-            )
+            page = TimeCoursePage(spec=spec, title=self.plan.label(key), rdms=rdms)
             shown = [(TestTimeCourse, [name], ["time_course_peaks", "time_courses"])]
             labels = self.plan.predictions(spec, f"time_courses.{name}")
             figure = self.page("time_course", page, shown, labels=labels, files=[rdms])
@@ -180,9 +176,11 @@ class TestTimeCourse(Testing):
                 found = over_time(stack, name, model, asked)
                 rows = window_rows(found, spec.windows_ms, asked.alpha)
                 lead = {"time_course": self.key, "model": name, "comparator": spec.comparator}
-                last = {"generalises_to": GENERALISES, "withheld": found.verdicts[0].withheld}
-                windows += [{**lead, **row, **last} for row in rows]
-                peaks.append({**lead, **peak_row(found, rows), **last})
+                last = {"generalises_to": GENERALISES, "distance": stack.distance}
+                judged = zip(rows, found.verdicts, strict=True)
+                windows += [{**lead, **row, **last, **verdict.columns} for row, verdict in judged]
+                withheld = strictest(found.verdicts).columns
+                peaks.append({**lead, **peak_row(found, rows), **last, **withheld})
         job.write_rows("time_courses", windows)
         job.write_rows("time_course_peaks", peaks)
         notes = (row | {"member": self.key} for row in read_rows(job.input.notes))

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from rsaflow.analyses.time_course.analysis import TimeCoursePage
+from rsaflow.study.distance import DISTANCE_LABELS
 from rsaflow.viz import style
 from rsaflow.viz.page import LEFT, Box, Drawing, Material, Page
 from rsaflow.viz.rdms import plot_rdm
@@ -52,12 +53,14 @@ def _draw_snapshots(page: Page, material: Material[TimeCoursePage]) -> None:
         plot_rdm(pd.DataFrame(matrix, ids), percentiles=False, names=False, colorbar=False, ax=ax)
         ax.images[0].set_clim(*limits)
         ax.set_xlabel(f"{start:g} to {end:g} ms".replace("-", "−"), size=style.SMALL)
-    label = style.wrapped(material.options.distance, 1.05, style.NORMAL - 1)
+    label = style.wrapped(DISTANCE_LABELS[material.table.distance.iloc[0]], 1.05, style.NORMAL - 1)
     add_colorbar(page.axes(Box(LEFT + WIDTH + 0.06, 0.28, 0.055, SIDE)), ax.images[0], label)
 
 
 def _finding(label: str, peak: pd.Series) -> str:
     if not peak.significant_windows:
+        if pd.notna(peak.withheld):
+            return f"{label} is not tested in every window, and is significant in none."
         return f"For {label}, no window is significant."
     return (
         f"For {label}, {peak.significant_windows:.0f} of {peak.windows:.0f} windows are "

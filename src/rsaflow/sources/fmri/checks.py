@@ -12,12 +12,12 @@ from rsaflow.io.nifti import read_grid, read_mask, require_same_grid
 from rsaflow.io.paths import Member, entities, identity
 from rsaflow.io.tables import read_table
 from rsaflow.sources.fmri import rois
-from rsaflow.sources.fmri.measuring import run_folds
-from rsaflow.sources.fmri.readers.runs import Run, read_sidecars, read_timing
+from rsaflow.sources.fmri.observing import run_folds
+from rsaflow.sources.fmri.readers.runs import Run, read_sidecars, read_timing, run_files
 from rsaflow.sources.fmri.realign import check_run, require_library
 from rsaflow.sources.fmri.session import Session, load_session
 from rsaflow.sources.fmri.settings import Glm
-from rsaflow.sources.fmri.source import FmriSource, run_files
+from rsaflow.sources.fmri.source import FmriSource
 
 
 def problems(fmri: FmriSource) -> list[str]:
@@ -48,11 +48,10 @@ def checked_session(
 
 def fold_problems(fmri: FmriSource, purpose: str) -> list[str]:
     """For an analysis that cross-validates over all runs. Other faults are listed by `problems`."""
-    found, conditions = Problems(), fmri.plan.conditions
-    for member, runs in fmri.raw_sessions.items():
+    found = Problems()
+    for member in fmri.raw_sessions:
         with suppress(InputError):
-            session = conditions and checked_session(fmri, runs, conditions.ids, fmri.spec, runs[0])
-            if session:
+            if session := fmri.loaded(member):
                 with found.noted(), about(f"{purpose} of {member.label}"):
                     run_folds(session)
     return found
@@ -76,7 +75,7 @@ def _listings(fmri: FmriSource) -> Iterator[str]:
 
 
 def _too_few_runs(fmri: FmriSource) -> Iterator[str]:
-    for key, roi in fmri.spec.rois.items():
+    for key, roi in fmri.rois.items():
         twice = "to cross-validate" * roi.cross_validated or "for `two_sets`" * roi.two_sets
         fewest = 1 + roi.spares_runs + bool(twice)
         purposes = ["one to choose voxels"] * roi.spares_runs
@@ -135,12 +134,12 @@ def _events(fmri: FmriSource) -> Iterator[str]:
 
 
 def _sessions(fmri: FmriSource) -> list[str]:
-    if not (conditions := fmri.plan.conditions):
+    if not fmri.plan.conditions:
         return []
     found, check_voxels = Problems(), _voxel_check(fmri)
     for member, runs in tqdm(fmri.raw_sessions.items(), "Checking", unit="session", delay=3):
         with found.noted():
-            if session := checked_session(fmri, runs, conditions.ids, fmri.spec, runs[0]):
+            if session := fmri.loaded(member):
                 _designs(fmri, member, session, found)
         with found.noted():
             check_voxels(member, runs[0]["bold"], found)
@@ -159,8 +158,11 @@ def _designs(fmri: FmriSource, member: Member, session: Session, found: Problems
     for name in ("selection", *fmri.parts) if fmri.parts else ():
         with found.noted(), about(member.label):
             _ = name in parts and parts[name].model
-    # The first ROI of each kind speaks for the others.
-    kinds = {(r.spares_runs, r.cross_validated): key for key, r in reversed(fmri.spec.rois.items())}
+    # The first ROI of each kind speaks for the others. A default distance needs no folds.
+    kinds = {
+        (r.spares_runs, r.choices[-1].cross_validated): key
+        for key, r in reversed(fmri.spec.rois.items())
+    }
     for (spares_runs, cross_validated), key in kinds.items():
         if analysed := parts.get(rois.run_parts(spares_runs)[0]):
             with found.noted(), about(f"ROI '{key}' of {member.label}"):

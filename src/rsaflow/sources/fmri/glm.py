@@ -6,6 +6,7 @@ the fit is a sum over runs.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -21,6 +22,7 @@ SILENT = 1e-6  # a predictor shorter than this has no response
 # Single precision cannot resolve a residual that is a smaller share of the variance.
 SMALLEST_RESIDUAL = 1e-7
 STEPS = 100
+MOST_LEVERAGE = 0.98
 
 
 class Cleaner:
@@ -92,8 +94,18 @@ class SessionModel:
         """Of the betas, under white noise of variance 1."""
         return self.to_betas @ self.to_betas.T
 
-    def fit(self, runs: Iterable[Array | Series]) -> "Fit":
-        fit, remaining = Fit(self), iter(runs)
+    @cached_property
+    def leverages(self) -> Sequence[tuple[Floats, Floats]]:
+        """For each run, the eigenvalues and eigenvectors of its share in the estimates."""
+        return [np.linalg.eigh(np.matmul(x, x.T, dtype=float)) for x in self.projectors]
+
+    @property
+    def runs_show_noise(self) -> bool:
+        """Whether every estimate rests on several runs, which can then disagree about it."""
+        return len(self.projectors) > 1 and max(s[-1] for s, _ in self.leverages) < MOST_LEVERAGE
+
+    def fit(self, runs: Iterable[Array | Series], by_run: bool = False) -> "Fit":
+        fit, remaining = Fit(self, by_run), iter(runs)
         for number in range(len(self.cleaners)):
             run = next(remaining)
             fit.add(number, *(run if isinstance(run, tuple) else (run, 1.0)))
@@ -104,8 +116,9 @@ class SessionModel:
 class Fit:
     """A model's fit to some voxels. One that is constant or not finite in any run gets NaN."""
 
-    def __init__(self, model: SessionModel) -> None:
+    def __init__(self, model: SessionModel, by_run: bool = False) -> None:
         self.model, self.dof = model, model.dof
+        self._runs: list[Floats] | None = [] if by_run else None  # each one's coordinates
         self._coordinates: Floats = np.empty((0, 0), np.float32)
         self._squares: Floats = np.empty(0)
 
@@ -115,8 +128,12 @@ class Fit:
         if not self._squares.size:
             self._coordinates = np.zeros((len(projector), series.shape[1]), np.float32)
             self._squares = np.zeros(series.shape[1])
+        if self._runs is not None:
+            self._runs.append(np.empty_like(self._coordinates))
         for block, y in self.model.cleaners[run].series(series):
-            self._coordinates[:, block] += projector @ y
+            self._coordinates[:, block] += (coordinates := projector @ y)
+            if self._runs is not None:
+                self._runs[-1][:, block] = coordinates
             self._squares[block] += sums_of_squares(y, scale)
 
     @np.errstate(invalid="ignore", over="ignore")
@@ -134,6 +151,22 @@ class Fit:
     def betas(self) -> Floats:
         """(conditions, voxels), in the runs' units."""
         return self._mapped(self.model.to_betas, np.where(np.isnan(self._squares), np.nan, 1))
+
+    @np.errstate(invalid="ignore", over="ignore")
+    def deviations(self) -> Floats:
+        """(runs, conditions, voxels), of a fit `by_run`: how far each run pulls at the betas.
+
+        Their outer products sum to the betas' covariance: the cluster-robust estimate, with Bell
+        and McCaffrey's correction for a run's part in the fit that it is compared with.
+        """
+        runs, self._runs = self._runs or [], None
+        for coordinates, (shares, vectors) in zip(runs, self.model.leverages, strict=True):
+            coordinates -= (vectors * shares @ vectors.T).astype(np.float32) @ self._coordinates
+            weights = (
+                self.model.to_betas @ (vectors / np.sqrt(np.maximum(1 - shares, 1e-3))) @ vectors.T
+            )
+            coordinates[:] = weights.astype(np.float32) @ coordinates
+        return np.array(runs)
 
     @np.errstate(invalid="ignore", over="ignore")
     def residuals(self, run: int, series: Array, scale: float) -> Floats:
@@ -180,12 +213,19 @@ class AutoregressiveFit:
     """
 
     def __init__(
-        self, designs: Sequence[RunDesign], ids: Sequence[str], read: Callable[[], Iterator[Series]]
+        self,
+        designs: Sequence[RunDesign],
+        ids: Sequence[str],
+        read: Callable[[], Iterator[Series]],
+        by_run: bool = False,
     ) -> None:
         steps = np.trunc(STEPS * _autocorrelations(SessionModel(designs, ids), read))
         self._voxels = len(steps)
         self._groups = [
-            (np.flatnonzero(steps == step), Fit(SessionModel(designs, ids, float(step) / STEPS)))
+            (
+                np.flatnonzero(steps == step),
+                Fit(SessionModel(designs, ids, float(step) / STEPS), by_run),
+            )
             for step in np.unique(steps)
         ]
         self.dof = self._groups[0][1].dof
@@ -201,6 +241,9 @@ class AutoregressiveFit:
 
     def betas(self) -> Floats:
         return self._joined(lambda _, fit: fit.betas())
+
+    def deviations(self) -> Floats:
+        return self._joined(lambda _, fit: fit.deviations())
 
     def residuals(self, run: int, series: Array, scale: float) -> Floats:
         """Whitened."""

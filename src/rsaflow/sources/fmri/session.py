@@ -169,7 +169,9 @@ class Session:
     def read(self) -> Iterator[Series]:
         return (self.reader(run.files["bold"]) for run in self.runs)
 
-    def fit(self, series: Sequence[Series] | None = None) -> Fit | AutoregressiveFit:
+    def fit(
+        self, series: Sequence[Series] | None = None, by_run: bool = False
+    ) -> Fit | AutoregressiveFit:
         """Of its runs, or of their time series if those were read already."""
 
         def read() -> Iterator[Series]:
@@ -177,8 +179,8 @@ class Session:
 
         model = self.model  # says what is wrong with the design, whatever the noise
         if self.settings.noise_model == "ar1":
-            return AutoregressiveFit(self.designs, self.ids, read)
-        return model.fit(read())
+            return AutoregressiveFit(self.designs, self.ids, read, by_run)
+        return model.fit(read(), by_run)
 
     def patterns(self) -> Floats:
         """(conditions, voxels): t values or betas, as the settings say."""

@@ -2,27 +2,26 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
 from rsaflow.errors import InputError, suggestion
 from rsaflow.io.paths import Member
 from rsaflow.sources.fmri import mapping
+from rsaflow.sources.fmri.folds import Folds
 from rsaflow.sources.fmri.measuring import Alike, MeasureSession, SelectRois
-from rsaflow.sources.fmri.readers.runs import Run, read_runs, realigned_run
+from rsaflow.sources.fmri.readers.runs import Run, read_runs, realigned_run, run_files
 from rsaflow.sources.fmri.rois import KEY, run_parts, split_runs
-from rsaflow.sources.fmri.settings import Choice, Fmri, Keys, QualityPage
+from rsaflow.sources.fmri.session import Session
+from rsaflow.sources.fmri.settings import Choice, Fmri, Keys, QualityPage, Roi
 from rsaflow.study.base import MaskFile
 from rsaflow.study.distance import Distance
 from rsaflow.workflow.part import Part
 from rsaflow.workflow.source import Place, Source
 from rsaflow.workflow.step import Figure, Step
 
+D = TypeVar("D", bound=Distance)
 Sessions = dict[Member, list[Run]]
-
-
-def run_files(runs: Iterable[Run]) -> list[str]:
-    files = ((run["bold"], run["events"], run["motion"], *run["sidecars"]) for run in runs)
-    return [file for of_run in files for file in of_run if file]
 
 
 class FmriSource(Part):
@@ -58,6 +57,50 @@ class FmriSource(Part):
         }
 
     @cached_property
+    def rois(self) -> dict[str, Roi]:
+        """Each with its distance. One that is compared across halves needs folds in both."""
+        owners = {name: key for key, names in self.places.items() for name in names}
+        pairs = (
+            [owners.get(name.partition("_sub-")[0]) for name in pair] for pair in self.study.compare
+        )
+        halved = {key for pair in pairs if all(pair) for key in pair}
+        return {
+            key: self.with_distance(roi, run_parts(roi.spares_runs)[: 3 if key in halved else 1])
+            for key, roi in self.spec.rois.items()
+        }
+
+    def with_distance(self, spec: D, parts: Sequence[str]) -> D:
+        """Its first choice if these sets of runs have folds in every session, or else its last."""
+        first, last = (choices := spec.choices)[0], choices[-1]
+        return (
+            first
+            if last.cross_validated
+            or len(choices) < 2
+            or all(part in self._folds for part in parts)
+            else last
+        )
+
+    def loaded(self, member: Member) -> Session | None:
+        """The raw runs' session, unless a file is yet to be imported."""
+        from rsaflow.sources.fmri.checks import checked_session  # which imports this module
+
+        if member not in self._loaded and (conditions := self.plan.conditions):
+            runs = self.raw_sessions[member]
+            self._loaded[member] = checked_session(self, runs, conditions.ids, self.spec, runs[0])
+        return self._loaded.get(member)
+
+    @cached_property
+    def _loaded(self) -> dict[Member, Session | None]:
+        return {}
+
+    @cached_property
+    def _folds(self) -> Folds:
+        model = self.spec.model_dump_json(exclude={"rois"})
+        memo = Path(".snakemake") / f"rsaflow-folds-{self.study.name}"
+        ids = self.plan.conditions.ids if self.plan.conditions else []
+        return Folds(self.raw_sessions, self.loaded, [model, *ids], memo)
+
+    @cached_property
     def contrasts(self) -> dict[str, tuple[str, str]]:
         return {key: roi.contrast for key, roi in self.spec.rois.items() if roi.contrast}
 
@@ -65,7 +108,7 @@ class FmriSource(Part):
     def parts(self) -> list[str]:
         """The sets of runs whose maps are saved: halves too, where a correlation uses them."""
         compared, parts = {name for part in self.plan.parts for name in part.halves()}, set[str]()
-        for key, roi in self.spec.rois.items():
+        for key, roi in self.rois.items():
             fewest = min(map(len, self.sessions.values()), default=0) - roi.spares_runs
             halved = roi.distance == "correlation" and (roi.two_sets or key in compared)
             parts.update(run_parts(roi.spares_runs)[: 3 if halved and fewest > 1 else 1])
@@ -111,10 +154,10 @@ class FmriSource(Part):
 
     def sources(self) -> Iterator[Source]:
         places, groups = {}, dict[object, Alike]()
-        for key, roi in self.spec.rois.items():
+        for key, roi in self.rois.items():
             for name, size in self.places[key].items():
                 title = self.study.labels.get(key, key) + (f", {size:,} voxels" if size else "")
-                places[name] = Place(key, title, roi.distance, roi.two_sets)
+                places[name] = Place(key, title, roi.two_sets)
             how = Distance(distance=roi.distance, noise=roi.noise)
             group = Alike(how=how, spares_runs=roi.spares_runs, places={})
             groups.setdefault((how, roi.spares_runs), group).places[key] = list(self.places[key])

@@ -15,7 +15,7 @@ from rsaflow.io.results import Note, absent_conditions, exclusion, note
 from rsaflow.sources.patterns import reading
 from rsaflow.sources.patterns.reading import Keys, PatternRows, Patterns, read_patterns
 from rsaflow.sources.supplied.source import Supplied, quick_to_read
-from rsaflow.stacks.estimation import Measured, estimate
+from rsaflow.stacks.estimation import Measured, by_first_choice, estimate
 from rsaflow.stacks.stack import EVERYONE, Recording, Stack
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.source import Measure, Place, Source
@@ -41,7 +41,7 @@ class PatternSources(Supplied[Patterns]):
             images = {member: _images(spec) for member, spec in members.items()}
             files = [file for m, spec in members.items() for file in (*spec.files, *images[m])]
             step, spec = MeasurePatterns(specs=[*members.values()], files=files), self.specs[key]
-            places = {key: Place(key, key, spec.distance, spec.two_sets)}
+            places = {key: Place(key, key, spec.two_sets)}
             shares = partial(self._shares, key, images)
             yield Source(key, places, [step], list(members), shares=shares, has_halves=True)
 
@@ -57,7 +57,8 @@ class PatternSources(Supplied[Patterns]):
             quick = {"noise": "diagonal"} if spec.noise == "shrinkage" else {}
             order = known or list(dict.fromkeys(rows.conditions))
             with about(f"{name}: {spec.file}"):
-                stack_of(observations_of(rows, order), spec.model_copy(update=quick))
+                data = observations_of(rows, order)
+                by_first_choice(spec.model_copy(update=quick), partial(stack_of, data))
 
     def _shares(
         self, key: str, images: Mapping[Member, list[str]], member: Member
@@ -78,14 +79,21 @@ class MeasurePatterns(Measure):
     specs: list[Patterns]  # for each member
 
     def stacks(self, job: Running) -> Iterator[Stack]:
+        for member, stack, notes in by_first_choice(self.specs[0], partial(self._under, job)):
+            job.note(notes, self.key, member.label)
+            yield stack
+
+    def _under(self, job: Running, how: Patterns) -> list[tuple[Member, Stack, list[Note]]]:
+        """All members get one distance."""
+        measured = []
         for member, spec in zip(self.members, self.specs, strict=True):
             with about(f"source '{self.key}' {member.label}".strip()):
                 rows = read_patterns(spec, order := job.conditions.ids)
                 with about(spec.file):
                     data = observations_of(rows, order)
-                    stack, on_halves = stack_of(data, spec, self.key, member)
-            job.note([*pattern_notes(rows, data, order), *on_halves], self.key, member.label)
-            yield stack
+                    stack, on_halves = stack_of(data, how, self.key, member)
+            measured.append((member, stack, [*pattern_notes(rows, data, order), *on_halves]))
+        return measured
 
 
 def observations_of(rows: PatternRows, order: Sequence[str]) -> Observations:

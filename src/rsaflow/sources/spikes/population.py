@@ -47,6 +47,17 @@ class Population:
         odd = repeat_numbers(self.cells) % 2 == 0
         return self.entries[odd], self.entries[~odd]
 
+    @cached_property
+    def ensembles(self) -> list[Ints]:
+        """The (trials, units) entries of each set of units that have one sequence of trials."""
+        trials = self.trials
+        entries = self.entries[np.argsort(trials.units[self.entries], kind="stable")]
+        alike: dict[bytes, list[Ints]] = {}
+        for of_unit in np.split(entries, np.flatnonzero(np.diff(trials.units[entries])) + 1):
+            sequence = trials.conditions[of_unit].tobytes() + trials.runs[of_unit].tobytes()
+            alike.setdefault(sequence, []).append(of_unit)
+        return [np.column_stack(units) for units in alike.values()]
+
     @property
     def repeats(self) -> Ints:
         """(analysed conditions, analysed units): their trials."""
@@ -54,13 +65,22 @@ class Population:
 
     def mean_rates(self, windows_ms: Floats) -> Iterator[Floats]:
         """(conditions, units) spikes a second in each window."""
+        return (rates[0] for rates in self.fold_rates(windows_ms, 1)[0])
+
+    def fold_rates(self, windows_ms: Floats, most: int) -> tuple[Iterator[Floats], Ints]:
+        """The same as (folds, conditions, units), with trials dealt in turn; and how many."""
         size, spikes = len(self.ids) * len(self.unit_names), self.trials.spikes
+        cells = (folds := repeat_numbers(self.cells) % most) * size + self.cells
+        shape = (folds.max() + 1, len(self.ids), len(self.unit_names))
         members = scipy.sparse.csr_array(
-            (np.ones(len(self.cells)), (self.cells, self.entries)), shape=(size, spikes.shape[0])
+            (np.ones(len(cells)), (cells, self.entries)), shape=(shape[0] * size, spikes.shape[0])
         )
-        totals, repeats = members @ spikes, np.diff(members.indptr)
-        for weights in self.trials.weights(windows_ms).T:
-            yield (totals @ weights / repeats).reshape(len(self.ids), -1)
+        totals, counts = members @ spikes, np.diff(members.indptr)
+        rates = (
+            totals @ weights / np.maximum(counts, 1)
+            for weights in self.trials.weights(windows_ms).T
+        )
+        return (values.reshape(shape) for values in rates), counts.reshape(shape)
 
 
 def trial_counts(trials: Trials, conditions: int, entries: Ints) -> Ints:
@@ -79,6 +99,14 @@ def population_of(trials: Trials, ids: Sequence[str], spec: Spikes) -> Populatio
         notes = [exclusion("trials", "equal_trials", reason)] * (not kept.all())
         return replace(population, entries=population.entries[kept], notes=population.notes + notes)
     return population
+
+
+def require_folds(trials: Trials, ids: Sequence[str], spec: Spikes) -> None:
+    """Cross-validation is the default only if it costs no condition, and hardly any unit."""
+    plain, crossed = (analysable(trials, ids, spec.min_trials, needs) for needs in (False, True))
+    lost = plain.units.sum() - crossed.units.sum()
+    if crossed.ids != plain.ids or lost * UNITS_PER_SHORTFALL > plain.units.sum():
+        raise InputError("too many units have a condition in only one trial or run.")
 
 
 def _thinned(cells: Ints, repeats: Ints) -> Bools:

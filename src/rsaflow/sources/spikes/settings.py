@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from rsaflow.study.base import FileSource, Key, Milliseconds, Section, StudyKeys, Text, Texts
-from rsaflow.study.distance import ANGULAR, Distance
+from rsaflow.study.distance import ANGULAR, AROUND_ZERO, Distance
 from rsaflow.workflow.step import Settings
 
 Clock = Literal["s", "ms", "us"] | PositiveFloat
@@ -89,7 +89,7 @@ class Spikes(FileSource, Distance):
     @property
     def by_trial(self) -> bool:
         """Whether the distance needs single trials, and not only their means."""
-        return self.cross_validated or self.noise != "none"
+        return self.distance in AROUND_ZERO or self.noise != "none"
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -117,8 +117,8 @@ class Spikes(FileSource, Distance):
             )
         if self.two_sets and self.distance not in ANGULAR:
             raise ValueError("`two_sets` needs `distance: correlation` or `distance: cosine`.")
-        if self.run_column and not self.cross_validated:
-            raise ValueError("`run_column` has no effect without a cross-validated `distance`.")
+        if self.run_column and self.distance not in AROUND_ZERO:
+            raise ValueError("`run_column` has no effect without `crossnobis` or `poisson_cv`.")
         if self.window_ms[1] - self.window_ms[0] < 1:
             raise ValueError("`window_ms` is [start, end] in milliseconds, at least 1 ms apart.")
         return self

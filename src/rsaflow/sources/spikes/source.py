@@ -33,7 +33,7 @@ class SpikeSources(Part):
 
     def sources(self) -> Iterator[Source]:
         for key, step in self.measures.items():
-            places = {key: Place(key, key, step.spec.distance, step.spec.two_sets)}
+            places = {key: Place(key, key, step.spec.two_sets)}
             timed = Timed(partial(self._over_time, key), partial(self._reading_problems, key))
             shares = partial(self._shares, key)
             yield Source(key, places, [step], shares=shares, has_halves=True, timed=timed)
@@ -94,6 +94,8 @@ class SpikeSources(Part):
             )
         kept = spec.model_dump(exclude_unset=True, exclude={"window_ms", "two_sets"})
         fields = self.measures[key].model_dump(include={"source", "sessions", "files"})
+        if spec.two_sets:  # which decided the default
+            kept["distance"] = spec.distance
         spec = spec.model_validate(kept | {"equal_trials": equal_trials})
         return MeasureWindows(**fields, spec=spec, windows_ms=windows_ms)
 
@@ -116,5 +118,5 @@ class SpikeSources(Part):
             trials = read_source(spec, present, ids, windows_ms, dry=True)
             if present == every:
                 with about(f"{plan.file}: {where}"):
-                    analysable(trials, ids, spec.min_trials, spec.cross_validated)
+                    analysable(trials, ids, spec.min_trials, spec.choices[-1].cross_validated)
         return problems

@@ -76,8 +76,6 @@ def _content(path: Path) -> Content | None:
                     settings = [
                         "# conditions_in: rows  # or columns: the array is square, so choose"
                     ]
-                if len(set(rows.runs or ())) > 1:
-                    settings.append("# distance: crossnobis  # cross-validated over its runs")
                 return Content("patterns", ids, tuple(settings))
     return None
 

@@ -2,7 +2,7 @@
 
 import difflib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -176,3 +176,8 @@ def read_timing(
         "" if agree else f"repetition time {tr:g} s from {origin}; the header has {header_tr:g}"
     )
     return Timing(volumes, tr, start, remark)
+
+
+def run_files(runs: Iterable[Run]) -> list[str]:
+    files = ((run["bold"], run["events"], run["motion"], *run["sidecars"]) for run in runs)
+    return [file for of_run in files for file in of_run if file]

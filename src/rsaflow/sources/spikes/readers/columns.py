@@ -11,6 +11,7 @@ from rsaflow.io.matrices import IGNORE_ADVICE
 from rsaflow.io.tables import NO_LABEL, Table
 from rsaflow.io.variables import as_id
 from rsaflow.sources.spikes.settings import Range, Spikes
+from rsaflow.study.distance import AROUND_ZERO
 
 SESSION_COLUMNS = ("subject", "animal", "session")
 MOST_RUNS = 200
@@ -95,7 +96,7 @@ def condition_codes(table: Table, spec: Spikes, ids: Sequence[str]) -> Ints:
 def run_codes(table: Table, spec: Spikes) -> Ints:
     """-1 throughout where the folds are to be repeats."""
     column, none = spec.run_column or "run", np.full(len(table), -1, dtype=np.int32)
-    if not (spec.cross_validated and (spec.run_column or table.has(column))):
+    if not (spec.distance in AROUND_ZERO and (spec.run_column or table.has(column))):
         return none
     runs = ranks(table.text(column)).astype(np.int32)
     if runs.max() >= MOST_RUNS:
@@ -104,6 +105,23 @@ def run_codes(table: Table, spec: Spikes) -> Ints:
             f"{MOST_RUNS} folds. Set `run_column` to a column that groups trials into runs."
         )
     return runs if spec.run_column or runs.any() else none
+
+
+def time_order(table: Table, units: Ints, conditions: Ints) -> Ints:
+    """Each row's place in time, from a `trial` that numbers a unit's trials, or else from the rows.
+
+    It is -1 where a unit's rows are grouped by condition, since they may just have been sorted.
+    """
+    if table.has("trial") and all(map(str.isdecimal, texts := table.optional_text("trial"))):
+        trials = np.unique(np.array(texts, dtype=float), return_inverse=True)[1]
+        if len(np.unique(units * np.int64(len(table)) + trials)) == len(table):
+            return trials.astype(np.int32)
+    cells = (units * np.int64(conditions.max() + 1) + conditions)[
+        rows := np.argsort(units, kind="stable")
+    ]
+    stretches = np.bincount(units[rows], np.diff(cells, prepend=-1) != 0)
+    grouped = stretches == np.bincount(np.unique(cells) // (conditions.max() + 1))
+    return np.where(grouped[units], -1, np.arange(len(table), dtype=np.int32))
 
 
 def unit_columns(table: Table, spec: Spikes, read: Sequence[str]) -> list[str]:

@@ -157,6 +157,7 @@ def count_spikes(session: Session, spec: Spikes, edges_ms: Floats, dry: bool) ->
         np.repeat(np.arange(units, dtype=np.int32), len(shown.onsets)),
         np.tile(shown.conditions, units),
         np.tile(shown.runs, units),
+        np.tile(np.arange(len(shown.onsets), dtype=np.int32), units),
         recorded.ravel(),
         edges_ms,
         spikes,

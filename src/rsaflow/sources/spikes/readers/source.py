@@ -114,9 +114,10 @@ def read_raster(
     recorded = np.isfinite(counts.sum(axis=1))
     return Trials(
         [prefix + Path(path).stem],
-        np.zeros(len(table), np.int32),
+        units := np.zeros(len(table), np.int32),
         conditions,
         columns.run_codes(table, spec),
+        columns.time_order(table, units, conditions),
         recorded,
         edges_ms,
         sparse.csr_array(np.where(recorded[:, None], counts, 0)),

@@ -35,9 +35,10 @@ def read_counts(path: FilePath, spec: Spikes, ids: Sequence[str], prefix: str = 
     problems.raise_any()
     return Trials(
         [prefix + "/".join(key) for key in dict.fromkeys(keys)],
-        codes(keys),
+        units := codes(keys),
         conditions,
         runs,
+        columns.time_order(table, units, conditions),
         ~np.isnan(counts),
         np.array(spec.window_ms, dtype=float),
         sparse.csr_array(np.nan_to_num(counts)[:, None]),

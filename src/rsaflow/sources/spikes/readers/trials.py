@@ -23,6 +23,7 @@ class Trials:
     units: Ints  # into unit_names
     conditions: Ints  # into the conditions table
     runs: Ints  # -1 where the trials have none
+    order: Ints  # rises with time within each unit; -1 where that is not known
     recorded: Bools  # throughout all the bins
     edges_ms: Floats  # of the bins, from stimulus onset
     spikes: "scipy.sparse.csr_array"  # (entries, bins)
@@ -55,6 +56,7 @@ def pool(recordings: Sequence[Trials]) -> Trials:
         np.concatenate(units),
         np.concatenate([trials.conditions for trials in recordings]),
         np.concatenate([trials.runs for trials in recordings]),
+        np.concatenate([trials.order for trials in recordings]),
         np.concatenate([trials.recorded for trials in recordings]),
         recordings[0].edges_ms,
         scipy.sparse.vstack([trials.spikes for trials in recordings], format="csr"),

@@ -1,0 +1,114 @@
+"""Each test of the workflow, run by its own step on stacks in memory."""
+
+from unittest.mock import patch
+
+import numpy as np
+from null_designs import IDS, KIND
+from scipy.sparse.csgraph import minimum_spanning_tree
+from scipy.spatial.distance import pdist, squareform
+
+from rsaflow.analyses.categories import analysis as categories
+from rsaflow.analyses.clusters.tables import score_rows
+from rsaflow.analyses.model_comparison.analysis import CompareModels, ModelComparison
+from rsaflow.analyses.model_tests import analysis as model_tests
+from rsaflow.analyses.relatedness import analysis as relatedness
+from rsaflow.analyses.time_course.analysis import over_time
+from rsaflow.clustering.consensus import Consensus
+from rsaflow.engine.evaluation import evaluate
+from rsaflow.engine.question import Model, Question
+from rsaflow.inference import relatedness_test
+from rsaflow.inference.contrasts import SCALINGS
+from rsaflow.io.conditions import Conditions
+from rsaflow.rdm import RDM
+from rsaflow.stacks.stack import Stack
+from rsaflow.study.schema import Inference
+
+PERMUTATIONS = 199
+INFERENCE = Inference(permutations=PERMUTATIONS, bootstraps=100, single_condition_permutations=99)
+KINDS = dict(zip(IDS, np.array(["A", "B"])[KIND].tolist(), strict=True))
+COLUMN = Model.of_categories(KINDS)
+
+
+class Job:
+    """Stands in for the files around a step."""
+
+    conditions = Conditions("", IDS, {"kind": KINDS})
+
+    def __init__(self, stacks):
+        self.stack, self.tables = stacks.__getitem__, {}
+
+    def write_rows(self, table, rows):
+        self.tables[table] = rows
+
+    def rows(self, step, table, **equal):
+        if step:
+            step.run(self)
+        self.tables[table] = list(self.tables[table])
+        return [row for row in self.tables[table] if equal.items() <= row.items()]
+
+
+def every_p(a, b, rng, windows=None):
+    """Each test's p, which is NaN if it is withheld. `b` is a second source of the same design."""
+    unrelated = Stack.of(RDM(squareform(pdist(rng.normal(size=(24, 20)))), IDS), "other")
+    job = Job({"a": a, "b": b, "model": Stack.of(COLUMN.rdm, "model"), "other": unrelated})
+    seed, group = int(rng.integers(2**31)), len(a.subjects) > 1
+    how = {"inference": INFERENCE, "seed": seed, "categories": ["kind"]}
+    related = job.rows(relatedness.RelateRdms(rdms=["a", "b"], **how), "relatedness")
+    single = job.rows(relatedness.TestSingleConditions(rdms=["a", "b"], **how), "single_conditions")
+    effects = job.rows(categories.TestCategories(rdms=["a"], **how), "category_effects")
+    pair = {"rdms": ["a", "other"], **how}
+    with patch.dict(SCALINGS, {INFERENCE.scaling: SCALINGS[INFERENCE.scaling]}, clear=True):
+        difference = job.rows(categories.CompareCategories(**pair), "category_differences")
+        sets = job.rows(categories.ContrastSets(**pair, sets=["A", "B"]), "set_contrasts")
+    tests = model_tests.TestModels(rdms=["a", "model"], inference=INFERENCE, seed=seed)
+    spec = ModelComparison(rdm="a", models=["kind", "b", "other"], bootstraps=100)
+    generalise = "both" if group else "conditions"
+    comparison = CompareModels(
+        rdms=["a", "b", "other"], seed=seed, spec=spec, generalise=generalise
+    )
+    scores = job.rows(comparison, "model_scores")
+    p = {
+        "relatedness": related[0]["p"],
+        "within": related[1]["p"],
+        "between": related[3]["p"],
+        "single": np.min([row["p"] for row in single if row["r"] == row["r"]]),
+        "category": effects[0]["p"],
+        "difference": difference[0]["p"],
+        "discriminant": job.rows(None, "discriminants")[0]["p"],
+        "sets": sets[2]["p"],
+        "model test": job.rows(tests, "models")[0]["p"],
+        "comparison": scores[0]["p"],
+        "measured model": scores[1]["p"],
+        "two models": job.rows(None, "model_differences", a="kind", b="other")[0]["p"],
+        "cluster": _cluster_p(a, seed),
+        "unguarded": _unguarded_p(a, b, seed),
+    }
+    if group:
+        p["ceiling"] = scores[2]["ceiling_p"]
+        models = {"kind": COLUMN, "b": Model.of_stack(b)}
+        p["over subjects"] = evaluate(a, {"kind": COLUMN}, Question(over="subjects"))["kind"].p[0]
+        asked = Question(over="signs", correction="maximum", family=["models", "places"])
+        found = evaluate(a, models, asked).values()
+        p["searchlight"] = np.fmin(*(finding.p_corrected[0] for finding in found))
+    if windows:
+        asked = Question(permutations=PERMUTATIONS, seed=seed)
+        p["time course"] = np.fmin.reduce(over_time(windows, "kind", COLUMN, asked).p_corrected)
+    return p
+
+
+def _unguarded_p(a, b, seed):
+    """Plain permutation tests of the categories and the second source, with Bonferroni's bound."""
+    tests = (
+        relatedness_test(a.rdm(), other, PERMUTATIONS, seed) for other in (COLUMN.rdm, b.rdm())
+    )
+    return 2 * min(test.p for test in tests)
+
+
+def _cluster_p(stack, seed):
+    """On the forest of unbounded depth with two trees, since a sweep takes seconds."""
+    matrix = np.nan_to_num(stack.rdm().matrix, nan=np.nanmax(stack.rdm().matrix))
+    tree = minimum_spanning_tree(np.triu(matrix - matrix.min() + 1, 1)).tocoo()
+    links = np.column_stack([tree.row, tree.col])[np.argsort(tree.data)[:-1]]
+    tested = {"semantic": {"A": np.array([KINDS[name] == "A" for name in stack.conditions])}}
+    asked = Question(permutations=PERMUTATIONS, seed=seed)
+    return score_rows(stack, Consensus(links, None, None), tested, asked)[0][0]["p"]
