@@ -17,7 +17,7 @@ from pynwb.misc import Units
 from threadpoolctl import threadpool_limits
 
 from rsaflow.analyses.time_course.analysis import TimeCourse
-from rsaflow.sources.spikes.measuring import window_rdms
+from rsaflow.sources.spikes.observing import window_stack
 from rsaflow.sources.spikes.population import analysable
 from rsaflow.sources.spikes.readers.source import read_source
 from rsaflow.sources.spikes.settings import Spikes
@@ -65,5 +65,5 @@ if __name__ == "__main__":
                 population = analysable(trials, IDS)
             for distance in distances:
                 with timed(f"  {distance}"):
-                    window_rdms(population, Spikes(nwb=file, distance=distance), windows)
+                    window_stack(population, Spikes(nwb=file, distance=distance), windows)
             del trials, population

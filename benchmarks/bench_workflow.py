@@ -37,7 +37,11 @@ with tempfile.TemporaryDirectory() as name:
         "fmri": {
             "runs": "runs.tsv",
             "rois": {
-                roi: {"mask": f"{inputs}/masks/sub-{{subject}}_{roi}.nii.gz", "sizes": sizes}
+                roi: {
+                    "mask": f"{inputs}/masks/sub-{{subject}}_{roi}.nii.gz",
+                    "sizes": sizes,
+                    "distance": "correlation",
+                }
                 for roi, sizes in SIZES.items()
             },
         },

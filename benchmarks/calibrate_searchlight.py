@@ -10,7 +10,7 @@ import sys
 from collections import Counter
 
 import numpy as np
-from asking import stack_of
+from asking import measured, pooled, stack_of
 from scipy import linalg, ndimage, stats
 from scipy.spatial.distance import pdist
 from threadpoolctl import threadpool_limits
@@ -18,7 +18,6 @@ from tqdm import trange
 
 from rsaflow.analyses.searchlight.spheres import searchlight
 from rsaflow.distances import Observations
-from rsaflow.distances.observations import white_noise_rdm
 from rsaflow.engine.evaluation import evaluate, scorer
 from rsaflow.engine.question import Model, Question
 from rsaflow.io.nifti import Grid
@@ -59,7 +58,7 @@ def design(rng, grouped):
 
 
 def subject(rng, designs, signal):
-    """Run-wise betas, and the t maps of all runs with the RDM that their design alone gives."""
+    """Run-wise betas, and the t maps of all runs with their noise."""
     truth = signal * smooth(rng, len(IDS))
     runs = [own.conditions @ truth + IN_TIME @ smooth(rng, VOLUMES) for own in designs]
     fits = [SessionModel([own], IDS).fit([run]) for own, run in zip(designs, runs, strict=True)]
@@ -68,22 +67,17 @@ def subject(rng, designs, signal):
     model = SessionModel(designs, IDS)
     return (
         Observations(betas, IDS, IDS * RUNS, folds, spread, sum(fit.dof for fit in fits)),
-        Observations(model.fit(runs).t_maps(), IDS, IDS),
-        RDM(white_noise_rdm(model.covariance, squared=False), IDS),
+        pooled(model, runs),
     )
 
 
 def trials(rng, seed):
-    def found(rdms, comparator, imprints=(None,) * SUBJECTS, cross_validated=False):
+    def found(rdms, comparator, sets=(), distance=None):
         scores = np.array([SCORERS[comparator](own.T).T for own in rdms])
-        # As in the workflow, the stack holds only the provenance of the spheres.
-        blank = np.where(np.eye(len(IDS)), 0, np.nan)
-        stack = Stack.of_members(
-            [
-                stack_of(blank, Member(str(number)), noise=imprint, cross_validated=cross_validated)
-                for number, imprint in enumerate(imprints)
-            ]
-        )
+        # As in the workflow, the judge gets the RDM of the whole mask.
+        members = [Member(str(number)) for number in range(SUBJECTS)]
+        stacks = [measured(data, distance, who) for data, who in zip(sets, members, strict=False)]
+        stack = Stack.of_members(stacks or [stack_of(1 - np.eye(len(IDS)), m) for m in members])
         asked = Question(
             comparator, "signs", "maximum", ["models", "places"], permutations=499, seed=seed
         )
@@ -103,17 +97,17 @@ def trials(rng, seed):
             shared if "one order" in null else [design(rng, grouped=False) for _ in range(RUNS)]
             for _ in range(SUBJECTS)
         ]
-        by_run, pooled, imprints = zip(*(subject(rng, own, signal) for own in orders), strict=True)
-        crossnobis, correlation = spheres(by_run, "crossnobis"), spheres(pooled, "correlation")
+        by_run, joined = zip(*(subject(rng, own, signal) for own in orders), strict=True)
+        crossnobis, correlation = spheres(by_run, "crossnobis"), spheres(joined, "correlation")
         # A cosine is above 0 wherever conditions differ at all, so only noise is its null.
         for comparator in list(SCORERS)[: 2 if signal else 3]:
             yield (
                 f"crossnobis, {comparator}",
                 null,
-                found(crossnobis, comparator, cross_validated=True),
+                found(crossnobis, comparator, by_run, "crossnobis"),
             )
-        yield "correlation, pearson", null, found(correlation, "pearson", imprints)
-        yield "correlation without the design check" + CONTROL, null, found(correlation, "pearson")
+        yield "correlation, pearson", null, found(correlation, "pearson", joined, "correlation")
+        yield "correlation without the noise check" + CONTROL, null, found(correlation, "pearson")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ Usage: calibrate_time_courses.py [DATA SETS]
 
 import sys
 from collections import defaultdict
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -14,15 +13,13 @@ from scipy import sparse, stats
 from threadpoolctl import threadpool_limits
 from tqdm import trange
 
-from rsaflow.rdm import upper
-from rsaflow.sources.spikes.measuring import provenance, window_rdms
+from rsaflow.sources.spikes.observing import window_stack
 from rsaflow.sources.spikes.population import population_of
 from rsaflow.sources.spikes.readers.trials import Trials
 from rsaflow.sources.spikes.settings import Spikes
-from rsaflow.stacks.stack import EVERYONE, Stack
 
 RESAMPLES, ALPHA, UNITS, REPEATS, SIZE = 499, 0.05, 30, 4, 18
-CONTROL, UNEQUAL = " (not offered)", ", all trials (not offered)"
+CONTROL, UNEQUAL = " (not offered)", ", all trials"
 EDGES = np.arange(-100.0, 201, 20)
 WINDOWS = np.column_stack([EDGES[:-3], EDGES[3:]])
 BEFORE = WINDOWS[:, 1] <= 0
@@ -43,17 +40,14 @@ def course(rng, tuning, distance="correlation", repeats=REPEATS, equal_trials=Tr
         np.repeat(np.arange(UNITS), len(conditions)),
         np.tile(conditions, UNITS),
         np.full(entries, -1),
+        np.full(entries, -1),
         np.ones(entries, dtype=bool),
         EDGES,
         sparse.csr_array(counts.reshape(entries, -1).astype(float)),
     )
     spec = Spikes(nwb="none", distance=distance, equal_trials=equal_trials)
     population = population_of(trials, list(map(str, range(SIZE))), spec)
-    pairs, places = upper(window_rdms(population, spec, WINDOWS)[0]), list(map(str, WINDOWS))
-    # Without the numbers of trials, the judge allows the tests that show why it withholds them.
-    known = replace(provenance(population, spec), trials={})
-    known = np.full((1, len(WINDOWS)), known, dtype=object)
-    return Stack(population.ids, [EVERYONE], places, pairs[None], known, axis="time")
+    return window_stack(population, spec, WINDOWS)[0]
 
 
 def nulls(rng, seed):

@@ -3,11 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-from asking import by_id, column, finding, stack_of
+from asking import by_id, column, finding, measured, pooled, stack_of
 from false_positives import ALPHA, CONTROL, DESCRIPTIVE
 from scipy import signal, stats
 
-from rsaflow.distances.observations import white_noise_rdm
 from rsaflow.engine.question import Model
 from rsaflow.inference.bootstrap import bootstrap_subset
 from rsaflow.inference.contrasts import (
@@ -19,7 +18,7 @@ from rsaflow.inference.contrasts import (
 )
 from rsaflow.inference.relabelling import Categories
 from rsaflow.inference.single_conditions import row_spread, row_test
-from rsaflow.rdm import RDM, pattern_dissimilarities
+from rsaflow.rdm import pattern_dissimilarities
 from rsaflow.simulate.brain import rapid_events
 from rsaflow.sources.fmri.design import RunDesign, drift_predictors, event_predictors
 from rsaflow.sources.fmri.glm import SessionModel
@@ -82,16 +81,9 @@ def two_rois(rng, seed):
     def fit(runs, numbers):
         """A stack for each ROI."""
         designs, series = zip(*(runs[number] for number in numbers), strict=True)
-        model = SessionModel(designs, ids)
-        lengths = np.linalg.norm(np.vstack([design.conditions for design in designs]), axis=0)
-        known = {
-            "recordings": [("run", str(number)) for number in numbers],
-            "predictor_lengths": dict(zip(ids, lengths, strict=True)),
-            "noise": RDM(white_noise_rdm(model.covariance, squared=False), ids),
-        }
-        return [
-            stack_of(distances(roi), **known) for roi in np.hsplit(model.fit(series).t_maps(), 2)
-        ]
+        data, runs = pooled(SessionModel(designs, ids), series), [("run", str(n)) for n in numbers]
+        rois = map(data.of_channels, np.arange(200).reshape(2, -1))
+        return [measured(roi, "correlation", recordings=runs) for roi in rois]
 
     def run(events):
         shown = event_predictors(
@@ -148,7 +140,9 @@ def differences(rng, seed):
         a, b = (distances(patterns(rng, size, labels, twins)) for _ in "ab")
         for scaling in SCALINGS if twins is None and size == 92 else ["percentiles"]:
             difference = np.subtract(*on_one_scale(a, b, scaling))
-            p = bootstrap_category_effect(difference, Categories(labels, twins), RESAMPLES, seed).p
+            p = bootstrap_category_effect(
+                difference, Categories(labels, twins), RESAMPLES, seed
+            ).student.p
             yield (
                 f"Difference of category effects ({scaling})",
                 f"equal effects, {null}",
@@ -164,7 +158,7 @@ def differences(rng, seed):
     for null, result in zip(
         ("a set of 12", "a set of 5", "their difference"), results, strict=True
     ):
-        yield "Set contrast", null, result.p <= ALPHA
+        yield "Set contrast", null, result.student.p <= ALPHA
         yield "Set contrast by percentiles" + DESCRIPTIVE, null, result.p_percentile <= ALPHA
 
 

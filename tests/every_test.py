@@ -1,9 +1,12 @@
 """Each test of the workflow, run by its own step on stacks in memory."""
 
+import zlib
+from dataclasses import replace
+from itertools import product
 from unittest.mock import patch
 
 import numpy as np
-from null_designs import IDS, KIND
+from null_designs import DESIGNS, IDS, KIND, PLANTED, SETTINGS, SPIKE_DESIGNS, recorded, scanned
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import pdist, squareform
 
@@ -27,6 +30,67 @@ PERMUTATIONS = 199
 INFERENCE = Inference(permutations=PERMUTATIONS, bootstraps=100, single_condition_permutations=99)
 KINDS = dict(zip(IDS, np.array(["A", "B"])[KIND].tolist(), strict=True))
 COLUMN = Model.of_categories(KINDS)
+CONTROL = "no guard"
+TESTS = [
+    *("relatedness", "within", "between", "single", "category", "difference", "discriminant"),
+    *("sets", "model test", "comparison", "measured model", "two models", "ceiling"),
+    *("over subjects", "searchlight", "time course", "cluster"),
+]
+# Whether spikes were recorded, the design, and the subjects. Spikes are pooled.
+CELLS = [
+    *((False, name, n) for name, design in DESIGNS.items() for n in (1, 10)[design.needs_group :]),
+    *((True, name, 1) for name in SPIKE_DESIGNS),
+]
+
+
+def data_sets(spikes, name, subjects, number, sets, settings, effect=0.0):
+    """The cell and the two sources of each data set of one batch, and a generator."""
+    rng = np.random.default_rng([number, subjects, zlib.crc32(f"{name}{spikes}".encode())])
+    if spikes:
+        for at, setting in product(range(sets), settings):
+            stream = np.random.default_rng([at, *rng.bit_generator.seed_seq.entropy])
+            yield ("spikes", name, 1, setting), *recorded(name, stream, at, setting, effect), stream
+        return
+    design = DESIGNS[name]
+    cells = list(product(["BOLD", "betas"], settings)) if design.runs > 1 else [("BOLD", "default")]
+    cells += [("RDM files", "correlation")] * (design.needs_group and not effect)
+    for (kind, setting), pairs in scanned(design, rng, sets, subjects, effect, cells).items():
+        for a, b in pairs:
+            yield (
+                (kind, name, subjects, setting),
+                Stack.of_members(a),
+                Stack.of_members(b),
+                None,
+                rng,
+            )
+
+
+def null_ps(spikes, name, subjects, number, sets):
+    for cell, a, b, windows, rng in data_sets(spikes, name, subjects, number, sets, SETTINGS):
+        yield cell, every_p(a, b, rng, windows)
+
+
+def planted_ps(spikes, name, subjects, number, sets):
+    """`before` is the permutation test of 1 − r with no guard, on the same data."""
+    found = {}
+    effect = PLANTED[spikes, name, subjects]
+    for (*cell, setting), a, _, _, _ in data_sets(
+        spikes, name, subjects, number, sets, SETTINGS, effect
+    ):
+        seed = number * sets + len(same := found.setdefault((*cell, setting), []))
+        asked = Question(permutations=PERMUTATIONS, seed=seed)
+        if setting == "correlation":
+            same.append({"before": relatedness_test(a.rdm(), COLUMN.rdm, PERMUTATIONS, seed).p})
+        else:
+            questions = {
+                "category": replace(asked, statistic="category_effect"),
+                "model test": asked,
+            }
+            same.append({k: evaluate(a, {"": COLUMN}, q)[""].p[0] for k, q in questions.items()})
+    for (*cell, setting), ps in found.items():
+        for now, before in zip(ps, found[*cell, "correlation"], strict=True):
+            if setting == "default":
+                yield (*cell, setting), now | before
 
 
 class Job:
@@ -81,7 +145,7 @@ def every_p(a, b, rng, windows=None):
         "measured model": scores[1]["p"],
         "two models": job.rows(None, "model_differences", a="kind", b="other")[0]["p"],
         "cluster": _cluster_p(a, seed),
-        "unguarded": _unguarded_p(a, b, seed),
+        CONTROL: _unguarded_p(a, b, seed),
     }
     if group:
         p["ceiling"] = scores[2]["ceiling_p"]

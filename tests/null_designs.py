@@ -231,3 +231,17 @@ def recorded(name, rng, number, setting, effect=0.0):
         stacks.append(stack_of(measured(population, spec).whole, spec, Member(), source))
     thinned = population_of(trials, IDS, spec.model_copy(update={"equal_trials": True}))
     return stacks[1], stacks[0], window_stack(thinned, spec, WINDOWS)[0]
+
+
+# The size of the category effect that is planted in a cell, where its power is measured.
+PLANTED = {
+    (False, "balanced", 1): 0.135,
+    (False, "balanced", 10): 0.068,
+    **{(False, name, 1): 0.25 for name in ("twice the trials", "one shared order", "mini-blocks")},
+    **{(False, name, 10): 0.12 for name in ("twice the trials", "one shared order", "mini-blocks")},
+    (False, "noisiest lacks 4", 10): 0.12,
+    (False, "separate runs", 10): 0.25,
+    (True, "balanced", 1): 0.054,
+    (True, "twice the trials", 1): 0.1,
+    (True, "drift, mini-blocks", 1): 0.1,
+}

@@ -8,12 +8,12 @@ from rsaflow.stacks.stack import EVERYONE, Provenance, Stack
 from rsaflow.stacks.storage import read_stack
 
 
-def designed(rdm, noise=None, member=EVERYONE):
+def designed(rdm, noise=None, member=EVERYONE, recordings=()):
     """The stack of one RDM, whose noise alone would give the RDM `noise`."""
     if noise:
         expected = noise.pairs_over(rdm.ids)
         noise = Noise(np.eye(len(rdm)), 100, np.inf, expected, 0 * expected)
-    return Stack.of(rdm, "brain", member, Provenance(rdm.ids, noise=noise))
+    return Stack.of(rdm, "brain", member, Provenance(rdm.ids, recordings, noise=noise))
 
 
 def of_windows(matrices, ids):

@@ -92,6 +92,10 @@ def test_haxby_as_fmriprep_output_gives_the_shipped_rdms(haxby_bids, here, capsy
     init, check, analyse = (line.split()[1:] for line in GUIDE["sh"].splitlines())
     status, said = cli(capsys, *init)
     assert (status, "12 preprocessed runs of task 'objectviewing'" in said) == (0, True)
+    draft = (here / "study.yaml").read_text()
+    (here / "study.yaml").write_text(
+        draft.replace("sizes: [100]", "sizes: [100], distance: correlation")
+    )
     assert cli(capsys, *check)[0] == 0
     run(here, study=analyse[1])
     run(here, "results/haxby2001/rdms/posterior_size-100.tsv", study="haxby2001")
@@ -189,7 +193,7 @@ def test_whole_masks_betas_and_crossnobis_through_the_workflow(here, rng):
     save_image("atlas.nii", np.broadcast_to(np.arange(8)[:, None, None], SHAPE).astype("i2"))
     mask = {"file": "atlas.nii", "labels": [3, 4]}
     rois = {
-        "plain": {"mask": mask},
+        "plain": {"mask": mask, "distance": "correlation"},
         "cv": {"mask": mask, "distance": "crossnobis", "noise": "none"},
     }
     save_study(here, fmri={"runs": "runs.tsv", "patterns": "beta", "rois": rois})

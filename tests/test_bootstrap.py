@@ -97,7 +97,7 @@ def test_the_standard_error_is_the_spread_over_new_conditions(rng):
 def test_five_conditions_give_a_p_and_count_their_unusable_draws(rng):
     a, b = (RDM(random_matrix(rng, 5), range(5)) for _ in "ab")
     result = bootstrap_relatedness(a, b)
-    assert 0 < result.p < 1
+    assert 0 < result.student.p < 1
     assert 0 < result.p_percentile <= 1
     # A draw with 1 or 2 distinct conditions has no correlation: 305 of the 5⁵.
     assert result.unusable == pytest.approx(10_000 * 305 / 5**5, rel=0.1)

@@ -55,5 +55,7 @@ def test_four_pictures_are_excluded_and_listed(demo):
 def test_every_table_is_marked_as_simulated(demo):
     marks = {path.stem: set(table(path).data) for path in demo.glob("stats/*.tsv")}
     assert len(marks) >= 4
-    assert marks.pop("cautions") == set()  # sound data raises none
+    # Sound data raises none, but for the stronger response to faces that is planted there.
+    cautions = table(demo / "stats/cautions.tsv")
+    assert cautions[["check", "about"]].to_numpy().tolist() == [["amplitude", "FFA_size-300"]]
     assert all(mark == {"simulated"} for mark in marks.values())

@@ -115,7 +115,14 @@ def literal(data, distance, noise):
             (left[a, m] - left[b, m]) * (right[a, n] - right[b, n])
             for m, n in itertools.permutations(runs[a] & runs[b], 2)
         ]
-        yield np.mean(products) if products else np.nan
+        if not products:  # each difference is across runs, and no run is on both sides
+            across = list(itertools.product(runs[a], runs[b]))
+            products = [
+                (left[a, m] - left[b, n]) * (right[a, k] - right[b, j])
+                for (m, n), (k, j) in itertools.product(across, across)
+                if not {m, n} & {k, j} and (m == n or not runs[a] & runs[b])
+            ]
+        yield np.mean(products)
 
 
 @pytest.mark.parametrize(
@@ -214,7 +221,14 @@ def test_what_cannot_be_estimated_is_refused(monkeypatch):
 
 
 def test_the_study_keys_have_defaults_and_refuse_the_impossible():
-    assert (Distance().distance, Distance().noise) == ("correlation", "none")
+    def choices(**keys):
+        return [(choice.distance, choice.noise) for choice in Distance(**keys).choices]
+
+    fallbacks = [("crossnobis", "none"), ("correlation", "none")]
+    assert choices() == [("crossnobis", "diagonal"), *fallbacks]
+    assert choices(noise="none") == fallbacks
+    assert choices(noise="shrinkage") == [("crossnobis", "shrinkage")]
+    assert choices(distance="crossnobis") == [("crossnobis", "diagonal")]
     assert Distance(distance="mahalanobis").noise == "shrinkage"
     crossnobis = Distance(distance="crossnobis")
     assert crossnobis.noise == "diagonal" and crossnobis.cross_validated

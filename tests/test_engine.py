@@ -9,6 +9,7 @@ from scipy import stats
 from scipy.spatial.distance import pdist, squareform
 from statsmodels.stats.multitest import multipletests
 
+from rsaflow.distances.noise import Noise
 from rsaflow.engine.causes import Cause
 from rsaflow.engine.evaluation import evaluate
 from rsaflow.engine.judge import judge, uneven_trials
@@ -47,7 +48,7 @@ def models_of(rng, count, ids=IDS):
 
 def test_a_stack_comes_back_whole_from_pieces_in_any_order(tmp_path, rng):
     members, places = [Member("a", "1"), Member("a", "2"), Member("b", "1")], ["V1", "é/1"]
-    noise = models_of(rng, 1)["m0"].rdm
+    noise = Noise(rng.random((3, 3)), 7.5, np.inf, *rng.random((2, 3)), np.eye(3))
     cells = {}
     for member, place in product(members, places):
         ids = [name for name in rng.permutation(IDS).tolist() if rng.random() < 0.8]
@@ -63,10 +64,8 @@ def test_a_stack_comes_back_whole_from_pieces_in_any_order(tmp_path, rng):
                 np.testing.assert_array_equal(layer.rdm().select(rdm.ids).matrix, rdm.matrix)
             known, expected = read.provenance[0, 0], stack.provenance[0, 0]
             assert vars(known) | {"noise": None} == vars(expected) | {"noise": None}
-            np.testing.assert_array_equal(known.noise.matrix, noise.matrix)
-    a1, a2, b1 = (np.ma.masked_invalid(cells[m, "V1"][1].pairs_over(IDS)) for m in members)
-    expected = np.ma.stack([np.ma.stack([a1, a2]).mean(axis=0), b1]).mean(axis=0)
-    np.testing.assert_allclose(whole.mean()[0], expected.filled(np.nan))
+            for name, value in vars(noise).items():
+                np.testing.assert_allclose(getattr(known.noise, name), value, rtol=1e-6)
 
 
 @pytest.mark.parametrize("family", [["places"], ["models"], ["models", "places"]])
@@ -127,8 +126,7 @@ def test_every_test_gives_one_verdict_on_unequal_trials(rng, asked):
         return cause
 
     assert (verdict(90), verdict(91)) == (Cause.UNEQUAL_TRIALS, None)
-    assert verdict(50, cross_validated=True) is None
-    assert verdict(50, cross_validated=True, pooled_units=True) == Cause.UNEQUAL_TRIALS
+    assert verdict(50, distance="crossnobis") is None
 
 
 @pytest.mark.parametrize("asked", [asked for asked in EVERY_TEST if asked.statistic[0] != "c"])

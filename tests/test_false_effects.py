@@ -5,9 +5,9 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 from stacks import designed, of_windows
 
-from rsaflow.analyses.model_comparison.analysis import differences, scores
+from rsaflow.analyses.model_comparison.analysis import Contrasts, differences, scores
 from rsaflow.analyses.time_course import analysis as time_courses
-from rsaflow.engine.evaluation import evaluate, scorer
+from rsaflow.engine.evaluation import as_scored, evaluate, scorer
 from rsaflow.engine.question import Model, Question
 from rsaflow.errors import InputError
 from rsaflow.io.paths import Member
@@ -50,10 +50,12 @@ def compared(rng, models, count, comparator, imprints=(None,), weighted=None, ge
         bootstraps=100,
     )
     findings = evaluate(stack, {name: models[name] for name in models if name != "given"}, asked)
-    for row in scores(findings, asked):
+    scored = as_scored(models, asked, next(iter(findings.values())).comparisons[0])
+    contrasts = Contrasts(stack, scored, findings, asked)
+    for row in scores(contrasts):
         assert np.isnan(row["p_corrected"]) == (row["basis"] != "independent")
-    basis = {row["model"]: row["basis"] for row in scores(findings, asked)}
-    for row in differences(findings, asked):
+    basis = {row["model"]: row["basis"] for row in scores(contrasts)}
+    for row in differences(contrasts):
         assert np.isfinite(row["p"]) == (basis[row["a"]] == basis[row["b"]] == "independent")
     return basis
 
@@ -64,7 +66,7 @@ def test_a_model_that_the_design_favours_has_no_p(rng, count, comparator):
     models = {"blocks": categories(PLACES // 8), "a": categories(PLACES % 2)}
     models["b"] = categories(PLACES % 4)
     in_time = distances(PLACES[:, None])
-    sessions = [in_time.select(IDS[:1:-1]), in_time]
+    sessions = [in_time, in_time]
     weighted = {"with": ["blocks", "a"], "without": ["a", "b"]}
     if comparator == "partial":
         models["given"] = categories(PLACES % 3)

@@ -114,7 +114,7 @@ def test_chance_for_a_cosine_is_the_mean_over_all_relabellings(comparator, rng):
 def test_weights_equal_nonnegative_least_squares(rng):
     data, models = study(rng)
     weights = nnls(stats.zscore(models.T), stats.zscore(data.T).mean(axis=1))[0]
-    shares = WeightedModel(models, data, plain_design(12), 0).shares
+    shares = WeightedModel(models[:, None], data, plain_design(12), 0).shares
     np.testing.assert_allclose(shares, weights / weights.sum(), atol=1e-10)
 
 
@@ -124,7 +124,7 @@ def test_a_prediction_sees_neither_its_subject_nor_its_conditions(comparator, rn
     data += models[1] + models[2]
 
     def predicted():
-        model = WeightedModel(models, data, plain_design(12, comparator), 0)
+        model = WeightedModel(models[:, None], data, plain_design(12, comparator), 0)
         return model.predictions(np.arange(5))[0]
 
     before = predicted()

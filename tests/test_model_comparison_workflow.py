@@ -97,34 +97,22 @@ def test_bad_settings_are_refused_before_any_job(tmp_path, sessions, keys, messa
         check_plan(load_plan(file))
 
 
-def test_another_roi_is_not_tested_as_a_model(tmp_path, rng):
+def test_another_roi_is_a_model_only_from_other_subjects(tmp_path, rng):
     save_fmri(tmp_path, rng, subjects=("01", "02"), runs=2)
     fmri = {"runs": "runs.tsv", "rois": {"V": {"mask": "mask.nii.gz", "sizes": [10, 20]}}}
     comparison = {"rdm": "V_size-10", "models": "V_size-20"}
-    save_study(tmp_path, fmri=fmri, model_comparisons={"m": comparison})
+    alone = {"rdm": "V_size-10_sub-01", "models": "V_size-20_sub-01"}
+    given = comparison | {
+        "models": "V_size-10_sub-02",
+        "given": "V_size-20",
+        "comparator": "partial",
+    }
+    comparisons = {"m": comparison, "alone": alone, "given": given}
+    save_study(tmp_path, fmri=fmri, model_comparisons=comparisons)
     stats = "results/s/stats"
     run(tmp_path, f"{stats}/model_scores.tsv", f"{stats}/model_subject_scores.tsv")
     subjects = table(tmp_path / stats / "model_subject_scores.tsv").member
-    assert list(subjects) == ["V_size-10_sub-01", "V_size-10_sub-02"]
-    (row,) = table(tmp_path / stats / "model_scores.tsv").itertuples()
-    assert row.basis == row.withheld == "shared data" and np.isnan(row.p)
-
-
-def test_an_roi_is_checked_against_its_design_unless_cross_validated(tmp_path, rng):
-    save_fmri(tmp_path, rng, subjects=("01", "02"), runs=2)
-    rois = {"V": {"mask": "mask.nii.gz"}, "X": {"mask": "mask.nii.gz", "distance": "crossnobis"}}
-    comparisons = {name: {"rdm": f"{name}_sub-01", "models": "order"} for name in rois}
-    save_study(tmp_path, fmri={"runs": "runs.tsv", "rois": rois})
-    imprint = "results/s/maps/sub-01_desc-all_imprint.tsv"
-    run(tmp_path, imprint, "--cores", "1")
-    (tmp_path / "order.tsv").write_bytes((tmp_path / imprint).read_bytes())
-    save_study(
-        tmp_path,
-        fmri={"runs": "runs.tsv", "rois": rois},
-        rdms={"order": {"file": "order.tsv"}},
-        model_comparisons=comparisons,
-    )
-    run(tmp_path, "results/s/stats/model_scores.tsv")
-    plain, crossed = table(tmp_path / "results/s/stats/model_scores.tsv").itertuples()
-    assert plain.basis == "design" and np.isnan(plain.p)
-    assert crossed.basis == "independent" and np.isfinite(crossed.p)
+    assert list(subjects[:2]) == ["V_size-10_sub-01", "V_size-10_sub-02"]
+    scores = table(tmp_path / stats / "model_scores.tsv")
+    assert list(scores.basis) == ["independent", "shared data", "shared data"]
+    assert list(scores.p.isna()) == [False, True, True]

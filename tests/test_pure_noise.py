@@ -50,7 +50,7 @@ def test_rois_whose_conditions_have_unequal_trials_get_no_p(tmp_path, rng):
     )
     run(tmp_path, *(f"results/s/stats/{name}.tsv" for name in ("relatedness", "cautions")))
     (row,) = table(tmp_path / "results/s/stats/relatedness.tsv").itertuples()
-    assert (row.basis, np.isnan(row.p)) == ("shared design", True)
+    assert (row.basis, np.isnan(row.p)) == ("unequal trials", True)
     assert "trials" in set(table(tmp_path / "results/s/stats/cautions.tsv").check)
 
 
@@ -59,7 +59,7 @@ def test_a_category_with_more_trials_than_another_gets_no_p(tmp_path, rng):
     rois = save_noise(tmp_path, rng, repeats)
     ids = [f"c{number}" for number in range(8)]
     save_table(tmp_path / "conditions.tsv", {"id": ids, "often": repeats, "odd": [0, 1] * 4})
-    shown = np.repeat(ids, repeats)
+    shown, plain = np.repeat(ids, repeats), {"distance": "correlation"}
     counts = {"unit": np.repeat(range(9), 24), "condition": np.tile(shown, 9)}
     save_table(tmp_path / "counts.tsv", counts | {"count": rng.poisson(5, 9 * 24)})
     save_table(
@@ -70,11 +70,12 @@ def test_a_category_with_more_trials_than_another_gets_no_p(tmp_path, rng):
         tmp_path,
         fmri={
             "runs": "runs.tsv",
-            "rois": {"roi": rois["r0"], "cv": rois["r1"] | {"distance": "crossnobis"}},
+            "rois": {"roi": rois["r0"] | plain, "cv": rois["r1"]},
         },
         spikes={
-            "units": {"file": "counts.tsv"},
-            "thinned": {"file": "counts.tsv", "equal_trials": True},
+            "units": {"file": "counts.tsv"} | plain,
+            "crossed": {"file": "counts.tsv"},
+            "thinned": {"file": "counts.tsv", "equal_trials": True} | plain,
         },
         patterns={"net": {"file": "net.tsv"}},
         compare=[["cv", "net"]],

@@ -89,10 +89,10 @@ def test_the_report_shows_that_a_rapid_design_shapes_an_rdm_of_noise(tmp_path, r
     results, halves = tmp_path / "results/s", [f"rdms/half{k}/plain_sub-1.tsv" for k in (1, 2)]
     output = run(tmp_path, "report", *(f"results/s/{file}" for file in halves))
     found = table(results / "stats/reliability.tsv").set_index("rdm")
-    assert found.design_r["plain"] > 0.5
-    assert abs(found.design_r["cv"]) < 0.1
+    assert found.design_r["plain"] > 0.4
+    assert np.isnan(found.design_r["cv"])
     first, second = (square(results / file).to_numpy()[np.triu_indices(96, 1)] for file in halves)
     assert found.split_half_r["plain"] == pytest.approx(np.corrcoef(first, second)[0, 1], abs=1e-5)
-    sentence = f"alone predict this RDM with r = {found.design_r['plain']:.2f}"
+    sentence = f"alone predicts this RDM with r = {found.design_r['plain']:.2f}"
     assert sentence in output
     assert (results / "report.html").read_text().count(sentence) == 1

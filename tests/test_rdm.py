@@ -75,4 +75,5 @@ def test_a_mean_counts_each_pair_where_it_was_measured():
     second = Stack.of(RDM([[0, 4.0], [4, 0]], "ca"), "", Member("2"))
     mean = Stack.of_members([stack.over("cxba") for stack in (first, second)]).rdm()
     assert mean.ids == ("c", "b", "a")
-    np.testing.assert_array_equal(mean.matrix, [[0, np.nan, 3], [np.nan, 0, 1], [3, 1, 0]])
+    # The first subject is 1 below their common level, which the pair that both have shows.
+    np.testing.assert_allclose(mean.matrix, [[0, np.nan, 3], [np.nan, 0, 2], [3, 2, 0]])

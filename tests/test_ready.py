@@ -37,7 +37,7 @@ def rdm(file, known=IDS, **keys):
 
 
 def observed(file, known=IDS, **keys):
-    spec = Patterns(file=str(file), **keys)
+    spec = Patterns(file=str(file), **{"distance": "correlation"} | keys)
     return observations_of(read_patterns(spec, known), known), spec
 
 

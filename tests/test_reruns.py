@@ -25,7 +25,8 @@ from studies import (
 )
 
 TESTS = {
-    f"stats/{name}.tsv" for name in ("relatedness", "single_conditions", "reliability", "cautions")
+    f"stats/{name}.tsv"
+    for name in ("relatedness", "single_conditions", "reliability", "distances", "cautions")
 }
 ROI = {"mask": "mask.nii.gz", "sizes": [20]}
 

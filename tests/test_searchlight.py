@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 from scipy.spatial.distance import squareform
+from stacks import designed
 from studies import (
     AFFINE,
     IDS,
@@ -29,7 +30,7 @@ from rsaflow.inference.comparators import Scorer
 from rsaflow.io.nifti import Grid
 from rsaflow.io.paths import Member
 from rsaflow.rdm import RDM
-from rsaflow.stacks.stack import Provenance, Stack
+from rsaflow.stacks.stack import Stack
 from rsaflow.workflow.checks import check_plan
 from rsaflow.workflow.plan import load_plan
 
@@ -104,7 +105,7 @@ def test_the_group_test_equals_scipy_and_skips_what_the_design_favours():
     noise = np.column_stack([design, np.sqrt(1 - np.sum(design**2, axis=1))]) @ axes
     stack = Stack.of_members(
         [
-            Stack.of(rdm, "", Member(str(number)), Provenance(IDS, [("runs",)], noise=rdm))
+            designed(rdm, rdm, Member(str(number)), [("runs",)])
             for number, rdm in enumerate(RDM(squareform(1 + pairs), IDS) for pairs in noise)
         ]
     )

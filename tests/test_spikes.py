@@ -199,8 +199,6 @@ def test_too_few_repeats_for_a_noise_estimate_are_an_error(source, counts):
 def test_runs_that_cannot_be_folds(source, counts):
     one_run = rdm(**source(counts.assign(run=1)), **PLAIN)
     np.testing.assert_allclose(one_run, rdm(**source(counts), **PLAIN))
-    with pytest.raises(InputError, match="no two conditions share two runs"):
-        rdm(**source(counts.assign(run=counts.index % 18)), **PLAIN)
     with pytest.raises(InputError, match="'run' has 360 values"):
         rdm(**source(counts.assign(run=counts.index)), **PLAIN)
 

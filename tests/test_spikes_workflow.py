@@ -51,6 +51,7 @@ def recording(tmp_path, rng):
 def test_every_way_in_of_the_guide_gives_the_same_rdm(tmp_path, recording):
     examples = [yaml.safe_load(block)["spikes"]["IT"] for block in blocks("spikes.md", "yaml")]
     sources = dict(zip(["nwb", "times", "counts", "rasters"], examples, strict=True))
+    sources = {name: keys | {"distance": "correlation"} for name, keys in sources.items()}
     course = yaml.safe_load(blocks("time-courses.md", "yaml")[0])["time_courses"]
     course["identity"]["source"] = "nwb"
     save_table(
@@ -145,6 +146,9 @@ def test_zhangs_rasters_as_nwb_go_through_init_and_run(zhang, public_data, tmp_p
     (commands,) = blocks("spikes.md", "sh")
     for command in commands.splitlines():
         rsaflow(tmp_path, *command.split()[1:])
+        draft = (tmp_path / "study.yaml").read_text().replace("\n    distance: correlation", "")
+        stated = draft.replace("  neurons:", "  neurons:\n    distance: correlation")
+        (tmp_path / "study.yaml").write_text(stated)
     (results,) = (tmp_path / "results").iterdir()
     for folder in ("rdms", "rdms/half1"):
         expected = square(zhang / folder / "monkeyIT.tsv")

@@ -12,10 +12,13 @@ import nibabel as nib
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from studies import run, table
 
 from rsaflow.io.matrices import read_rdm, square_of
 from rsaflow.io.tables import read_table
+from rsaflow.workflow.checks import check_plan
+from rsaflow.workflow.plan import load_plan
 
 
 @pytest.fixture(scope="module")
@@ -43,9 +46,14 @@ def test_its_rdms_open(stored):
     assert two_sets.shape == (6, 6)
 
 
-def test_it_reruns_in_place_to_the_same_results(stored, tmp_path):
+def test_with_the_changelogs_line_it_reruns_in_place_to_the_same_estimates(stored, tmp_path):
     folder = shutil.copytree(stored, tmp_path / "study")
     before, after = stored / "results/s", folder / "results/s"
+    check_plan(load_plan(folder / "study.yaml"))
+    study = yaml.safe_load((folder / "study.yaml").read_text())
+    for sources in (study["fmri"]["rois"], study.get("spikes", {}), study.get("patterns", {})):
+        sources |= {key: {"distance": "correlation"} | sources[key] for key in sources}
+    (folder / "study.yaml").write_text(yaml.safe_dump(study, sort_keys=False))
     run(folder)
     assert (after / "report.html").exists()
     files = documented(before)
@@ -59,9 +67,12 @@ def test_it_reruns_in_place_to_the_same_results(stored, tmp_path):
             if name.stem in ("inputs", "notes", "exclusions"):
                 # Their rows come in no order, and later releases may note more.
                 old, new = (set((r / name).read_text().splitlines()) for r in (before, after))
-                assert old <= new
+                assert {line for line in old if not line.startswith("study.yaml")} <= new
             else:
                 old, new = table(before / name), table(after / name)
+                assert set(old.columns) <= set(new.columns)
+                # The changelog lists these: they now come from the measured noise.
+                old = old.drop(columns=old.filter(regex=r"^p$|^design_|significant").columns)
                 # Another processor rounds single precision in its own way.
                 pd.testing.assert_frame_equal(
                     new[old.columns], old, check_dtype=False, atol=1e-4, rtol=1e-4, obj=str(name)

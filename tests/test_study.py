@@ -53,7 +53,8 @@ def shared_runs(tmp_path_factory):
         save_rows(folder / f"{subject}_rdm.tsv", 1 - np.eye(6), IDS, IDS)
     file = {"file": "{subject}_rdm.tsv"}
     rdms = {"x": file, "y": file | {"same_runs_as": "A"}}
-    plan = planned(folder, fmri={"runs": "runs.tsv", "rois": {"A": ROI, "B": ROI}}, rdms=rdms)
+    rois = dict.fromkeys("AB", ROI | {"distance": "correlation"})
+    plan = planned(folder, fmri={"runs": "runs.tsv", "rois": rois}, rdms=rdms)
     run(folder, "rdms")
     return folder, plan
 

@@ -64,7 +64,7 @@ def test_runs_become_rois_t_maps_and_rdms(tmp_path, rng):
     save_table(folder / "localizer.tsv", localizer)
     lesion = np.arange(96) % 7 == 0
     save_image(folder / "lesion.nii", lesion.reshape(SHAPE).astype("u1"))
-    mask = {"mask": "mask.nii.gz"}
+    mask = {"mask": "mask.nii.gz", "distance": "correlation"}
     rois = {
         "IT": mask | {"sizes": [20, 94], "two_sets": True},
         "FFA": mask | {"sizes": 10, "hemisphere": "balanced", "contrast": kinds},
@@ -152,7 +152,7 @@ def test_patterns_rdms_and_spikes_are_joined_by_id(tmp_path, rng):
     assert "data" not in table(results / "stats/triptych_net.tsv")
 
 
-def test_rois_of_runs_with_one_order_of_trials_get_no_p(tmp_path, rng):
+def test_an_effect_far_beyond_the_noise_is_tested_under_one_order_of_trials(tmp_path, rng):
     save_fmri(tmp_path, rng, runs=3)
     (tmp_path / "01_3.tsv").write_bytes((tmp_path / "01_2.tsv").read_bytes())
     rois = {
@@ -165,7 +165,7 @@ def test_rois_of_runs_with_one_order_of_trials_get_no_p(tmp_path, rng):
     )
     run(tmp_path, "results/s/stats/relatedness.tsv")
     (row,) = table(tmp_path / "results/s/stats/relatedness.tsv").itertuples()
-    assert (row.basis, np.isnan(row.p)) == ("shared design", True)
+    assert (row.basis, np.isnan(row.p)) == ("disjoint halves", False)
 
 
 def test_a_bad_study_runs_nothing(tmp_path):
