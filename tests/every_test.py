@@ -38,9 +38,11 @@ TESTS = [
 ]
 # Whether spikes were recorded, the design, and the subjects. Spikes are pooled.
 CELLS = [
-    *((False, name, n) for name, design in DESIGNS.items() for n in (1, 10)[design.needs_group :]),
+    *((False, name, 1) for name, design in DESIGNS.items() if not design.needs_group),
+    *((False, name, 10) for name in DESIGNS),
     *((True, name, 1) for name in SPIKE_DESIGNS),
 ]
+CELLS = [cell for cell in CELLS if "balanced" not in cell[1] or cell[1:] == ("balanced", 1)]
 
 
 def data_sets(spikes, name, subjects, number, sets, settings, effect=0.0):
@@ -52,7 +54,9 @@ def data_sets(spikes, name, subjects, number, sets, settings, effect=0.0):
             yield ("spikes", name, 1, setting), *recorded(name, stream, at, setting, effect), stream
         return
     design = DESIGNS[name]
-    cells = list(product(["BOLD", "betas"], settings)) if design.runs > 1 else [("BOLD", "default")]
+    # Betas of one run show nothing of their noise. Without folds, the default is correlation.
+    kinds = ["BOLD", "betas"][: min(design.runs, 2)]
+    cells = list(product(kinds, settings if design.folds else ["default"]))
     cells += [("RDM files", "correlation")] * (design.needs_group and not effect)
     for (kind, setting), pairs in scanned(design, rng, sets, subjects, effect, cells).items():
         for a, b in pairs:

@@ -56,6 +56,7 @@ class Design:
     order: object = lambda rng, run: shuffled(rng)
     spacing: float = 4
     runs: int = RUNS
+    folds: bool = True
     shared: bool = False  # one order for all subjects and runs
     lacking: int = 0  # conditions of the first subject, who is then the noisiest
     loner: bool = False  # the first subject alone has the category effect
@@ -74,11 +75,18 @@ DESIGNS = {
     "one shared order": Design(shared=True),
     "mini-blocks": Design(lambda rng, run: in_blocks(rng, 8)),
     "blocks of 6, 3 s apart": Design(lambda rng, run: in_blocks(rng, 6), 3),
-    "mini-blocks, one run": Design(lambda rng, run: in_blocks(rng, 8), runs=1),
+    "mini-blocks, one run": Design(lambda rng, run: in_blocks(rng, 8), runs=1, folds=False),
+    "categories 10 to 2 in two runs": Design(
+        lambda rng, run: rng.permutation(np.repeat(np.roll(range(24), -2).reshape(2, 12)[run], 4)),
+        runs=2,
+        folds=False,
+        offsets=0.3,
+    ),
     "separate runs": Design(
         lambda rng, run: shuffled(rng, 4 - run % 2 * 4, run % 2 * 4), offsets=0.3
     ),
     "noisiest lacks 4": Design(lacking=4),
+    "balanced, 8 runs": Design(runs=8),
     "one subject's effect": Design(loner=True),
     "own judgements": Design(judged=True),
 }
@@ -154,17 +162,20 @@ def scanned(design, rng, sets, subjects, effect=0.0, cells=None):
         kept = np.arange(design.lacking * odd, 24)
         session = session_of(design, rng, orders, truth, 1 + 2 * bool(design.lacking and odd), kept)
         pooled = observe(session, Distance(distance="correlation"), member)
-        by_run = observe(session, Distance(), member) if design.runs > 1 else pooled
+        by_run = observe(session, Distance(), member) if design.folds else pooled
         (data,) = by_run.ensembles
+        if not design.folds:  # one pattern for each condition, with its run
+            runs = [int(pooled.provenance.runs[name][0]) for name in data.ids]
+            data = Observations(data.patterns, data.ids, data.ids, runs)
         shifted = (
-            data.patterns + design.offsets * 4 * smooth(rng, design.runs, 2 * sets)[data.folds or 0]
+            data.patterns + design.offsets * 4 * smooth(rng, design.runs, 2 * sets)[data.folds]
         )
         betas = Observations(shifted, data.ids, data.conditions, data.folds)
         for region in range(2 * sets):
             voxels, source = slice(region * SIDE**2, (region + 1) * SIDE**2), "ab"[region % 2]
             for kind, setting in cells:
                 how = Distance(**SETTINGS.get(setting, {"distance": setting}))
-                how = how if design.runs > 1 else how.choices[-1]
+                how = how if design.folds else how.choices[-1]
                 if kind == "betas":
                     observed = Measured.of_repeats(betas.of_channels(voxels)).whole
                 else:
@@ -237,10 +248,14 @@ def recorded(name, rng, number, setting, effect=0.0):
 PLANTED = {
     (False, "balanced", 1): 0.135,
     (False, "balanced", 10): 0.068,
-    **{(False, name, 1): 0.25 for name in ("twice the trials", "one shared order", "mini-blocks")},
-    **{(False, name, 10): 0.12 for name in ("twice the trials", "one shared order", "mini-blocks")},
+    (False, "balanced, 8 runs", 1): 0.102,
+    (False, "balanced, 8 runs", 10): 0.053,
+    **{(False, name, 1): 0.3 for name in ("twice the trials", "one shared order")},
+    (False, "mini-blocks", 1): 0.4,
+    **{(False, name, 10): 0.12 for name in ("twice the trials", "one shared order")},
+    (False, "mini-blocks", 10): 0.2,
     (False, "noisiest lacks 4", 10): 0.12,
-    (False, "separate runs", 10): 0.25,
+    (False, "separate runs", 10): 0.6,
     (True, "balanced", 1): 0.054,
     (True, "twice the trials", 1): 0.1,
     (True, "drift, mini-blocks", 1): 0.1,

@@ -32,7 +32,7 @@ def test_no_test_and_no_design_rejects_too_often():
         assert stats.binomtest(rejected[key], tried[key], 0.05, "greater").pvalue > 0.01, key
 
 
-@pytest.mark.parametrize("cell", [cell for cell in PLANTED if cell[1] != "balanced"])
+@pytest.mark.parametrize("cell", [cell for cell in PLANTED if "balanced" not in cell[1]])
 def test_a_planted_effect_is_tested_and_found(cell):
     with threadpool_limits(1):
         p = np.array(

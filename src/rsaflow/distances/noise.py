@@ -4,13 +4,15 @@ A fold's patterns less their mean over folds hold no signal, and all that the de
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rsaflow.arrays import Floats, Ints, repeat_numbers
 from rsaflow.distances.matrix import complete, factors, pattern_variances
 from rsaflow.distances.observations import Observations, group_means, times_precision
+from rsaflow.errors import InputError
 from rsaflow.rdm import upper
 from rsaflow.study.distance import (
     ANGULAR,
@@ -127,6 +129,11 @@ def _deviations(
         )
         counts = np.bincount(cell, minlength=count).reshape(-1, size, 1)
         right, dof = deviations_of(cells, counts), np.median(np.count_nonzero(counts, axis=0)) - 1
+        if noise != "none" and counts.astype(bool).sum(axis=0).min() > 1:
+            # Weights from these very repeats would hide their noise; those of other folds do not.
+            with suppress(InputError):
+                crossed = _deviations(replace(data, folds=folds.tolist()), "crossnobis", noise)
+                return crossed[0], crossed[1], shape, crossed[3] if shape is None else np.inf
     left = right
     if noise != "none":
         rows = right.reshape(*right.shape[:-3], -1, right.shape[-1])

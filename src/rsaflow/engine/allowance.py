@@ -56,7 +56,10 @@ class Allowance:
         bias = max(sign * self.bias, 0)
         if not (z and z == z and (bias or excess or self.kept < 1)):
             return z
-        own = (self.effect / z) ** 2 / (1 if over_subjects else max(self.kept, 1e-12))
+        own = (self.effect / z) ** 2
+        if self.kept < 1 and not over_subjects:
+            # Less of the model is left, and the bootstrap of a high r is too narrow for that part.
+            own = max(own, self.chance) / max(self.kept, 1e-12)
         variance = own + excess + min(self.doubt, 4 * bias**2) + 1e-300
         size = max(abs(self.effect) - bias, 0) / np.sqrt(variance)
         if excess and (skew := sign * self.skew / variance**1.5) > 1e-6:
