@@ -99,6 +99,9 @@ def literal(data, distance, noise):
         (name, run): data.patterns[(conditions == name) & (folds == run)].mean(axis=0)
         for name, run in set(zip(conditions, folds, strict=True))
     }
+    if distance == "crossnobis":
+        baseline = np.mean(list(cell.values()), axis=0)
+        cell = {key: mean - baseline for key, mean in cell.items()}
     left, right = dict(cell), cell
     if distance == "poisson_cv":
         left = {key: (mean + 0.1) / 1.1 for key, mean in cell.items()}

@@ -56,7 +56,8 @@ def compared(rng, models, count, comparator, imprints=(None,), weighted=None, ge
         assert np.isnan(row["p_corrected"]) == (row["basis"] != "independent")
     basis = {row["model"]: row["basis"] for row in scores(contrasts)}
     for row in differences(contrasts):
-        assert np.isfinite(row["p"]) == (basis[row["a"]] == basis[row["b"]] == "independent")
+        assert np.isnan(row["p"]) == bool(row["withheld"])
+        assert row["withheld"] or basis[row["a"]] == basis[row["b"]] == "independent"
     return basis
 
 

@@ -72,7 +72,11 @@ def test_with_the_changelogs_line_it_reruns_in_place_to_the_same_estimates(store
                 old, new = table(before / name), table(after / name)
                 assert set(old.columns) <= set(new.columns)
                 # The changelog lists these: they now come from the measured noise.
-                old = old.drop(columns=old.filter(regex=r"^p$|^design_|significant").columns)
+                old = old.drop(
+                    columns=old.filter(
+                        regex=r"^p$|p_corrected|^design_|significant|^chance|^threshold"
+                    ).columns
+                )
                 # Another processor rounds single precision in its own way.
                 pd.testing.assert_frame_equal(
                     new[old.columns], old, check_dtype=False, atol=1e-4, rtol=1e-4, obj=str(name)

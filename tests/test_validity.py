@@ -127,6 +127,7 @@ def test_each_source_says_which_distance_its_data_allowed(study):
         "once",
         "control",
     }
+    assert table(study / "stats/reliability.tsv").set_index("rdm").split_half_r["weak"] > 0.8
     assert list(found.noise[["mixed", "twice"]]) == ["diagonal", "none"]
     assert (
         "crossnobis distance for roi and blocked; 1 − r for plain"

@@ -3,9 +3,11 @@
 A fold's patterns less their mean over folds hold no signal, and all that the design does to noise.
 """
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -63,42 +65,30 @@ def measure_noise(
     """
     sums: list[Floats] = []
     channels, dofs, widest, present = 0, [], 0, None
-    for data in map(complete, ensembles):
-        means = data.means
+    for data in ensembles:
+        if data.deviations is None and len(data.conditions) == len(data.ids):
+            return [None] * math.prod(data.patterns.shape[:-2])
+        data = complete(data)
         left, right, shape, dof = _deviations(data, distance, noise)
-        if distance in CENTRING:
-            left, right, means = (x - x.mean(axis=-1, keepdims=True) for x in (left, right, means))
-        covariance = np.sum(left @ right.mT, axis=-3)
-        if shape is not None:
-            measured = np.einsum("...ii->...i", covariance)
-            reference = np.sum(np.diag(shape) * (measured > 0), axis=-1)
-            covariance = shape * (measured.sum(axis=-1) / (reference + 1e-300))[..., None, None]
-        # Two independent sets of patterns are the more alike, the fewer the independent channels.
-        first = left[..., 0, :, :] - (left[..., 1, :, :] if left.shape[-3] > 1 else 0)
-        terms = [
-            covariance,
-            means @ means.mT,
-            _likeness(first, means[..., None, :, :], right, left),
-        ]
-        terms.append(_likeness(first, right[..., 2:5, :, :], right, left))
+        terms = _products(left, right, data.means, shape, centre=distance in CENTRING)
         sums = [a + b for a, b in zip(sums, terms, strict=True)] if sums else terms
-        channels += means.shape[-1]
+        channels += (width := left.shape[-1])
         dofs.append(dof)
-        if distance in AROUND_ZERO and means.shape[-1] > widest:
-            widest, present = means.shape[-1], None if data.present.all() else 1.0 * data.present
+        if distance in AROUND_ZERO and width > widest:
+            widest, present = width, None if data.present.all() else 1.0 * data.present
     covariance, gram, *likenesses = sums
     inverse = np.max([x[..., 0] / (x[..., 1] * x[..., 2] + 1e-300) for x in likenesses], axis=0)
-    return [
-        _in_units(
-            (covariance[at] + covariance[at].T) / (2 * channels),
-            gram[at] / channels,
-            0 if drift is None else drift[at],
-            (1 / np.clip(inverse[at], 1 / channels, 1), float(np.median(dofs))),
-            distance,
-            present,
-        )
-        for at in np.ndindex(inverse.shape)
-    ]
+    independent, dof = 1 / np.clip(inverse, 1 / channels, 1), float(np.median(dofs))
+    noises: list[Noise | None] = []
+    for at in np.ndindex(inverse.shape):
+        measured = (covariance[at] + covariance[at].T) / (2 * channels)
+        if (level := distances_of(measured).mean() / 2) > 0:
+            shared = np.zeros_like(measured) if drift is None else level * drift[at]
+            unit, *rdms = _in_units(measured + shared, shared, gram[at] / channels, distance)
+            noises.append(Noise(unit, float(independent[at]), dof, rdms[0], rdms[1], present))
+        else:
+            noises.append(None)
+    return noises
 
 
 def _deviations(
@@ -141,51 +131,61 @@ def _deviations(
     return left, right, shape, max(float(dof), 1) if shape is None else np.inf
 
 
-def _likeness(first: Floats, others: Floats, right: Floats, left: Floats) -> Floats:
+def _products(
+    left: Floats, right: Floats, means: Floats, shape: Floats | None, centre: bool
+) -> list[Floats]:
+    """What adds up over ensembles: products of the deviations, of the means, and two likenesses."""
+    if centre:  # a correlation has no noise normalisation, so both sides are the same
+        left = right = right - right.mean(axis=-1, keepdims=True)
+        means -= means.mean(axis=-1, keepdims=True)
+    covariance: Any = sum(
+        a @ b.mT for a, b in zip(*(np.moveaxis(x, -3, 0) for x in (left, right)), strict=True)
+    )
+    if shape is not None:
+        measured = np.einsum("...ii->...i", covariance)
+        reference = np.sum(np.diag(shape) * (measured > 0), axis=-1)
+        covariance = shape * (measured.sum(axis=-1) / (reference + 1e-300))[..., None, None]
+    weights = np.sqrt(_squares(left) / (_squares(right) + 1e-300))
+    # This difference of two folds is independent of their mean, and of every other fold.
+    first = left[..., :1, :, :] - (left[..., 1:2, :, :] if left.shape[-3] > 1 else 0)
+    others = means[..., None, :, :], right[..., 2:5, :, :]
+    return [covariance, means @ means.mT, *(_likeness(first, x, weights) for x in others)]
+
+
+def _likeness(first: Floats, others: Floats, weights: Floats) -> Floats:
     """(..., 3): the squared products of two conditions' patterns, and both sides' sums of squares.
 
-    `first` is over the noise and `others` are not, so their lengths take the ratio of the two.
+    Independent patterns are the more alike, the fewer the independent channels. `first` has the
+    channels' weights in it already.
     """
-    first, others = (x - x.mean(axis=-2, keepdims=True) for x in (first[..., None, :, :], others))
-    weights = np.sqrt(_squares(left, -2) / (_squares(right, -2) + 1e-300))
-    root = np.sqrt(weights)[..., None, None, :]
-    first, others = first / np.where(root > 0, root, 1), others * root
+    first, others = (x - x.mean(axis=-2, keepdims=True) for x in (first, others))
     products = (first @ others.mT) * (1 - np.eye(first.shape[-2]))
-    return np.stack([_squares(x, -1) for x in (products, first, others)], axis=-1)
+    squares = _squares(products), _squares(first) / (weights + 1e-300), _squares(others) * weights
+    return np.stack([x.sum(axis=-1) for x in squares], axis=-1)
 
 
-def _squares(values: Floats, last: int) -> Floats:
-    """Summed over the third axis from the end, up to this one."""
-    return np.sum(values**2, axis=tuple(range(-3, last + 1)))
+def _squares(values: Floats) -> Floats:
+    return np.einsum("...fcp,...fcp->...p", values, values)
 
 
 def _in_units(
-    covariance: Floats,
-    gram: Floats,
-    drift: Floats | float,
-    counts: Sequence[float],
-    distance: DistanceName,
-    present: Floats | None,
-) -> Noise | None:
-    level = distances_of(covariance).mean() / 2
-    if not level > 0:
-        return None
-    shared = np.zeros_like(covariance) + drift * level
-    covariance, crossed = covariance + shared, distance in CROSS_VALIDATED
+    covariance: Floats, shared: Floats, gram: Floats, distance: DistanceName
+) -> tuple[Floats, Floats, Floats]:
+    """`Noise.covariance`, `expected` and `drifted`, given the products of the mean patterns."""
+    crossed, signal = distance in CROSS_VALIDATED, gram - covariance
     unit: Floats | float = 1
     if distance in (*ANGULAR, "correlation_cv"):
-        signal = pattern_variances(np.diag(gram - covariance), np.diag(gram))
-        lengths = np.sqrt(signal if crossed else np.diag(gram))
+        totals = np.diag(gram)
+        lengths = np.sqrt(pattern_variances(np.diag(signal), totals) if crossed else totals)
         unit = 1 / (2 * np.outer(lengths, lengths))
     drifted = distances_of(shared * unit)
     expected = drifted if crossed else distances_of(covariance)
     if distance in ANGULAR:
-        signal = gram - covariance
-        variance = max(np.diag(signal).mean(), 0)
+        variance, errors = max(np.diag(signal).mean(), 0), np.diag(covariance)
         common = np.clip(upper(signal).mean(), -variance, variance)
-        lengths = np.sqrt(variance + np.maximum(np.diag(covariance), 1e-6 * level))
+        lengths = np.sqrt(variance + np.maximum(errors, 1e-6 * errors.max()))
         expected = upper(1 - (common + covariance) / np.outer(lengths, lengths))
-    return Noise(covariance * unit, float(counts[0]), counts[1], expected, drifted, present)
+    return covariance * unit, expected, drifted
 
 
 def distances_of(covariance: Floats) -> Floats:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -33,8 +34,9 @@ class Observed:
         noises = measure_noise(self.ensembles, how.distance, how.noise, self.drift)
         known = replace(self.provenance, distance=how.distance, normalised=how.noise)
         if len(noises) == 1:
-            means = np.concatenate([data.means[..., data.complete] for data in self.ensembles], -1)
-            responses = zip(known.conditions, means.mean(axis=-1).ravel().tolist(), strict=True)
+            sums = sum(data.means.sum(axis=-1, where=data.complete) for data in self.ensembles)
+            means = np.ravel(sums) / sum(data.complete.sum() for data in self.ensembles)
+            responses = zip(known.conditions, means.tolist(), strict=True)
             known = replace(known, responses=dict(responses))
         return [replace(known, noise=noise) for noise in noises]
 
@@ -70,7 +72,7 @@ def estimate(
 ) -> tuple[Stack, list[Note]]:
     """The stack of one RDM. A half that cannot give an RDM is NaN, and a note says why."""
 
-    def stack_of(observed: Observed) -> Stack:
+    def stack_of(observed: Observed, how: Distance = how) -> Stack:
         matrix = distance_matrix(observed.ensembles, how.distance, how.noise)
         return Stack.of(RDM(matrix, observed.ensembles[0].ids), place, member, *observed.under(how))
 
@@ -78,7 +80,11 @@ def estimate(
     nothing = np.array([[Provenance([], measured.whole.provenance.recordings)]])
     for number in (0, 1):
         try:
-            observed, half = _first_usable(measured.half(number), stack_of)
+            observed, half = _first_usable(partial(measured.half, number), how, stack_of)
+            if half.provenance[0, 0].normalised != how.noise:
+                notes.append(
+                    note("half", number + 1, "too small to estimate the channels' noise from")
+                )
             halves.append(half.over(whole.ids))
             sets.append(observed.ensembles[0])
         except InputError as error:
@@ -105,16 +111,21 @@ class _NoHalf(InputError):
 
 
 def _first_usable(
-    ways: Iterator[Observed], stack_of: Callable[[Observed], Stack]
+    ways: Callable[[], Iterator[Observed]],
+    how: Distance,
+    stack_of: Callable[[Observed, Distance], Stack],
 ) -> tuple[Observed, Stack]:
-    errors = []
-    while True:
-        try:
-            if (observed := next(ways, None)) is None:
-                break
-            return observed, stack_of(observed)
-        except InputError as error:
-            errors.append(error)
+    """Half of the folds may be too few for a noise estimate, which crossnobis can do without."""
+    errors, plain = [], how.model_copy(update={"noise": "none"})
+    for tried in (how, plain) if how.distance == "crossnobis" else (how,):
+        remaining = ways()
+        while True:
+            try:
+                if (observed := next(remaining, None)) is None:
+                    break
+                return observed, stack_of(observed, tried)
+            except InputError as error:
+                errors.append(error)
     raise errors[0] if errors else _NoHalf("there is only one run or trial of each condition.")
 
 

@@ -18,6 +18,8 @@ from rsaflow.viz.wording import distances_sentence
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.step import Figure
 
+OVER_SUBJECTS = "Where there are 5 subjects or more, p is at least that of a t test over them."
+
 
 @dataclass(frozen=True)
 class Request(Generic[Options]):
@@ -72,6 +74,7 @@ def draw_figure(job: Running, figure: Figure) -> None:
         for both in table[[name, name.replace("withheld", "cure")]].dropna().to_numpy()
     ]
     distances = distances_sentence({figure.labels[name]: stacks[name].distance for name in stacks})
-    sentences = dict.fromkeys(filter(None, [drawing.caption, distances, *reasons]))
+    subjects = OVER_SUBJECTS * bool(table.filter(like="p_subjects").notna().to_numpy().any())
+    sentences = dict.fromkeys(filter(None, [drawing.caption, distances, subjects, *reasons]))
     drawing = replace(drawing, caption=" ".join(sentences))
     drawing.save(output.png, output.pdf, output.caption, getattr(options, "note", None))

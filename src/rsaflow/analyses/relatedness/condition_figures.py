@@ -172,9 +172,9 @@ def single_conditions(material: Material) -> Drawing:
         first = "No condition is tested."
     else:
         first = (
-            f"{rows.significant.sum()} exceed the permutation threshold for a family-wise error of "
-            f"{material.alpha:g} (black, {number(limits.threshold)}), and "
-            f"{rows.above_bonferroni.sum()} the Bonferroni threshold under normality (grey, "
+            f"{rows.significant.sum()} are significant at a family-wise error of {material.alpha:g}"
+            f", for which they must exceed {number(limits.threshold)} (black), and "
+            f"{rows.above_bonferroni.sum()} exceed the Bonferroni threshold under normality (grey, "
             f"{number(limits.bonferroni)}), which is descriptive."
         )
     halves = " from disjoint halves of the runs" if limits.basis == ACROSS_HALVES else ""
