@@ -150,11 +150,8 @@ def judge_rows(data: Stack, model: Model, ids: Sequence[str], whole: Verdict) ->
         widening = MUTUAL if facing.holds(stack.subjects) else 1
         for at, name in enumerate(ids):
             row = np.where((noise.ends == stack.ids.index(name)).any(axis=0), 0, np.nan)
-            p = (
-                noise.along(each + row, scaled=True).p_over_subjects(widening)
-                if noise.several
-                else np.nan
-            )
+            subjects = noise.along(each + row, scaled=True) if noise.several else Allowance()
+            p = subjects.p_over_subjects(widening)
             verdicts[at] = replace(
                 verdicts[at],
                 allowances=[*verdicts[at].allowances, noise.along(mean + row)],

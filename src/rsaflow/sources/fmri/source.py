@@ -71,14 +71,10 @@ class FmriSource(Part):
 
     def with_distance(self, spec: D, parts: Sequence[str]) -> D:
         """Its first choice if these sets of runs have folds in every session, or else its last."""
-        first, last = (choices := spec.choices)[0], choices[-1]
-        return (
-            first
-            if last.cross_validated
-            or len(choices) < 2
-            or all(part in self._folds for part in parts)
-            else last
-        )
+        first, *fallbacks = spec.choices
+        if not fallbacks or all(part in self._folds for part in parts):
+            return first
+        return fallbacks[-1]
 
     def loaded(self, member: Member) -> Session | None:
         """The raw runs' session, unless a file is yet to be imported."""
