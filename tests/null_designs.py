@@ -62,6 +62,7 @@ class Design:
     loner: bool = False  # the first subject alone has the category effect
     judged: bool = False  # the second source has each subject's own patterns
     offsets: float = 0  # of each run's betas
+    features: int = 0  # of the stimuli, which give all subjects' own patterns one geometry
 
     @property
     def needs_group(self):
@@ -87,6 +88,7 @@ DESIGNS = {
     ),
     "noisiest lacks 4": Design(lacking=4),
     "balanced, 8 runs": Design(runs=8),
+    "balanced, one geometry": Design(features=12),
     "one subject's effect": Design(loner=True),
     "own judgements": Design(judged=True),
 }
@@ -111,10 +113,14 @@ def smooth(rng, rows, regions):
     return (white @ in_space()).reshape(rows, -1)
 
 
-def responses(rng, regions, effect, design):
+def responses(rng, regions, effect, design, seed):
     """(conditions, voxels). Two neighbouring regions make a data set."""
     with_own = np.repeat(np.arange(regions) // 2 % 2 | design.judged, SIDE**2)
     own = OWN * (1 + design.judged) * smooth(rng, 24, regions) * with_own
+    if design.features:
+        stimuli = np.random.default_rng(seed).normal(size=(regions, 24, design.features))
+        tuning = np.split(smooth(rng, design.features, regions), regions, axis=1)
+        own = OWN * np.hstack(stimuli @ tuning) / design.features**0.5
     if design.judged:
         own.reshape(24, -1, 2, SIDE**2)[:, :, 1] = own.reshape(24, -1, 2, SIDE**2)[:, :, 0]
     return 1 + 0.5 * smooth(rng, 1, regions) + own + effect * smooth(rng, 2, regions)[KIND]
@@ -158,7 +164,7 @@ def scanned(design, rng, sets, subjects, effect=0.0, cells=None):
     orders = (lambda: np.random.default_rng(seed)) if design.shared else (lambda: rng)
     for number in range(subjects):
         member, odd = Member(str(number)), number == 0
-        truth = responses(rng, 2 * sets, effect + 0.6 * (design.loner and odd), design)
+        truth = responses(rng, 2 * sets, effect + 0.6 * (design.loner and odd), design, seed)
         kept = np.arange(design.lacking * odd, 24)
         session = session_of(design, rng, orders, truth, 1 + 2 * bool(design.lacking and odd), kept)
         pooled = observe(session, Distance(distance="correlation"), member)
@@ -248,6 +254,7 @@ def recorded(name, rng, number, setting, effect=0.0):
 PLANTED = {
     (False, "balanced", 1): 0.135,
     (False, "balanced", 10): 0.068,
+    (False, "balanced, one geometry", 10): 0.093,
     (False, "balanced, 8 runs", 1): 0.102,
     (False, "balanced, 8 runs", 10): 0.053,
     **{(False, name, 1): 0.3 for name in ("twice the trials", "one shared order")},

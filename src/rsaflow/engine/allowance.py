@@ -56,20 +56,28 @@ class Allowance:
         bias = max(sign * self.bias, 0)
         if not (z and z == z and (bias or excess or self.kept < 1)):
             return z
-        own = (self.effect / z) ** 2
+        own, kept = (self.effect / z) ** 2, max(self.kept, 1e-12)
         if self.kept < 1 and not over_subjects:
             # Less of the model is left, and the bootstrap of a high r is too narrow for that part.
-            own = max(own, self.chance) / max(self.kept, 1e-12)
+            own = max(own, self.chance) / kept
+        elif self.kept < 1:
+            own = max(own, self._between_subjects) if self.influence else own / kept
         variance = own + excess + min(self.doubt, 4 * bias**2) + 1e-300
         size = max(abs(self.effect) - bias, 0) / np.sqrt(variance)
         if excess and (skew := sign * self.skew / variance**1.5) > 1e-6:
             size = 6 / skew * (np.cbrt(1 + skew * size / 2) - 1)  # Wilson and Hilferty
         return float(sign * min(size, abs(z)))
 
+    @property
+    def _between_subjects(self) -> float:
+        """The variance of the effect, beyond any confound."""
+        count = len(self.influence)
+        return np.sum(np.square(list(self.influence.values()))) * count / max(count - 1, 1)
+
     def p_over_subjects(self, widening: float = 1, two_sided: bool = False) -> float:
         """Student's t test of the effect; NaN if the subjects are too few to be asked."""
         if (count := len(self.influence)) < FEWEST_SUBJECTS:
             return np.nan
-        variance = np.sum(np.square(list(self.influence.values()))) * count / (count - 1)
-        t = self.discounted(self.effect / np.sqrt(widening * variance + 1e-300), over_subjects=True)
+        variance = widening * self._between_subjects + 1e-300
+        t = self.discounted(self.effect / np.sqrt(variance), over_subjects=True)
         return float(scipy.special.stdtr(count - 1, -abs(t) if two_sided else -t)) * (1 + two_sided)

@@ -222,7 +222,7 @@ def _flipped(
             [scorer(stack.ids, models, question, who)(rdms).T for who, rdms in subjects]
         )
     verdicts = [_verdicts(stack, model, question) for model in models.values()]
-    tested = np.where([_tested(by_place) for by_place in verdicts], scores, np.nan)
+    tested = scores - [[np.nan if v.withheld else v.bias for v in row] for row in verdicts]
     t, p, corrected = results = np.empty((3, *scores.shape[1:]))
     mutual = [[model.holds(stack.subjects)] for model in models.values()]
     widening = np.broadcast_to(np.where(mutual, MUTUAL, 1), t.shape)

@@ -1,6 +1,6 @@
 """The noise and the confounds of a stack, along any contrast of its pairs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -11,11 +11,12 @@ from rsaflow.distances.noise import distances_of
 from rsaflow.engine.allowance import FEWEST_SUBJECTS, Allowance
 from rsaflow.engine.causes import Cause
 from rsaflow.io.paths import Member
-from rsaflow.rdm import reordered, upper
+from rsaflow.rdm import reordered, square, upper
 from rsaflow.stacks.stack import Provenance, Stack
 
 # Of the bias from drift. A few slow waves make it, so one recording's can be far from the mean.
 DRIFT_ERROR = 0.6
+MOST_WAVES, LEAST_WAVE = 3, 0.05  # of drift that are taken out; their least size beside the first
 LEAST_APART = 0.5  # the share of their runs in which some two conditions must differ to matter
 
 
@@ -100,9 +101,9 @@ class Gauge:
         fewer = 1 + self.crossed / self.dofs
         excess = np.sum((2 * fewer * uneven + 4 * signal * (once - level * plain)) / self.channels)
         for row, folds in self.uneven_folds.items():
-            square = np.zeros((len(self.stack.ids),) * 2)
-            square[*self.ends[:, used]] = square[*self.ends[::-1, used]] = weights[row]
-            excess += folds.excess(square, signal[row]) / self.channels[row]
+            matrix = np.zeros((len(self.stack.ids),) * 2)
+            matrix[*self.ends[:, used]] = matrix[*self.ends[::-1, used]] = weights[row]
+            excess += folds.excess(matrix, signal[row]) / self.channels[row]
         drifted = np.vdot(weights, self.drifted[:, used])
         doubt = np.sum(2 * ~self.crossed * np.abs(twice) / (self.channels * self.dofs))
         # At worst, all of the excess lies along one direction. It is then distributed as F.
@@ -147,7 +148,7 @@ class Gauge:
             member = self.stack.select(self.stack.members[row])
             apart = np.nan_to_num(member.described(lambda k: k.separation)[0, 0])
             blocks = np.zeros(len(apart), np.intp)
-            return Cause.DRIFT, blocks, np.column_stack([apart, apart**2])
+            return Cause.DRIFT, blocks, np.column_stack([apart, apart**2, *_slow_waves(apart)])
         sets = [frozenset(known.runs.get(name, ())) for name in self.stack.ids]
         # Products between runs are unbiased, and subjects show how much they vary.
         if len(set(sets) - {frozenset()}) < 2 or (known.cross_validated and self.several):
@@ -172,7 +173,7 @@ class Gauge:
                 both = np.vstack([weights[row], values[used].T])
                 rest, *columns = _centred(both, np.broadcast_to(has[row], both.shape), blocks[used])
                 design = np.array(columns) * (np.ptp(columns, axis=1, keepdims=True) > 1e-9)
-                weights[row] = rest - np.linalg.lstsq(design.T, rest)[0] @ design
+                weights[row] = rest - np.linalg.lstsq(design.T, rest, 1e-5)[0] @ design
         return cause
 
 
@@ -211,6 +212,15 @@ class UnevenFolds:
             relabelled = np.sum(each * weights - weights**2 / alone, axis=1)
             added.append(counts @ terms**2 - weights.sum(axis=1) ** 2 / alone[:, 0] - relabelled)
         return float(4 * signal * self._variances @ added[0] + self._variances**2 @ added[1])
+
+
+def _slow_waves(apart: Floats) -> Iterator[Floats]:
+    """For the main waves of a random walk: how each sets pairs apart, and raises their level."""
+    matrix = square(apart)
+    matrix -= matrix.mean(axis=0)
+    sizes, waves = np.linalg.eigh(matrix.mean(axis=1, keepdims=True) - matrix)
+    for wave in waves.T[sizes > LEAST_WAVE * sizes[-1]][-MOST_WAVES:]:
+        yield from (upper(wave[:, None] - wave) ** 2, upper(wave[:, None] + wave))
 
 
 def _centred(values: Floats, has: Bools, groups: Ints) -> Floats:

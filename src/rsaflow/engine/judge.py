@@ -61,6 +61,16 @@ class Verdict:
         left = (allowance.discounted(z, over_subjects) for allowance in self.allowances)
         return min(left, key=abs, default=z)
 
+    def discounted_p(self, p: float) -> float:
+        """The same for a one-sided p, of a statistic that is not linear in the pairs."""
+        z = -scipy.special.ndtri(p)
+        return float(scipy.special.ndtr(-left)) if (left := self.discounted(z)) < z else p
+
+    @property
+    def bias(self) -> float:
+        """How far noise alone raises the score."""
+        return max([0, *(allowance.bias for allowance in self.allowances)])
+
     def fixed(self, p: float) -> float:
         """The p for these very subjects, from a discounted statistic."""
         return np.nan if self.withheld else p
@@ -262,9 +272,11 @@ def _weighed(rows: Floats, data: Stack, model: Model, question: Question) -> Flo
 def _cause(
     data: Stack, model: Model, question: Question, allowance: Allowance, two_sided: bool
 ) -> Cause | None:
-    if allowance.confound and allowance.kept < LEAST_KEPT:
-        return allowance.confound
     flipped, measured = question.over == "signs", model.stack and gauge(model.stack).measured
+    if allowance.confound and (
+        allowance.kept < LEAST_KEPT or (flipped and _runs_score(data, model, question))
+    ):
+        return allowance.confound
     checks: dict[Cause, Callable[[], object]] = {
         Cause.UNEQUAL_TRIALS: lambda: _trials_go_with(data, model.categories, model.stack),
         Cause.SHARED_DESIGN if measured else Cause.DESIGN: lambda: (
@@ -286,12 +298,21 @@ def _inflated(allowance: Allowance, two_sided: bool) -> bool:
 
 
 def _noise_scores(data: Stack, model: Model, question: Question) -> bool:
-    """Whether the subjects' noise RDMs score above 0. A map's scores cannot be discounted."""
-    if not gauge(data).measured or len(data.subjects) < 2:
+    return gauge(data).measured and _favours(gauge(data).expected, data, model, question)
+
+
+def _runs_score(data: Stack, model: Model, question: Question) -> bool:
+    none = np.zeros(data.pairs.shape[-1])
+    apart = [confounds[2][:, 0] if confounds else none for confounds in gauge(data).confounds]
+    return _favours(np.array(apart), data, model, question)
+
+
+def _favours(rdms: Floats, data: Stack, model: Model, question: Question) -> bool:
+    """Whether these (members, pairs) score above 0 over subjects."""
+    if len(data.subjects) < 2:
         return False
-    expected = gauge(data).expected
     weights = np.nan_to_num(_weighed(_for_members(data, model), data, model, question))
-    scores = np.vecdot(weights, expected) / (np.linalg.norm(expected, axis=1) + 1e-300)
+    scores = np.vecdot(weights, rdms) / (np.linalg.norm(rdms, axis=1) + 1e-300)
     scores = data.by_subject(scores[:, None])
     error = scores.std(ddof=1) / np.sqrt(len(scores))
     return scores.mean() > scipy.special.stdtrit(len(scores) - 1, 1 - FAVOURED_P) * error + 1e-7

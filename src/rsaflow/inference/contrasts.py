@@ -111,16 +111,12 @@ class Discriminant:
 
 
 def discriminant(
-    matrix: Floats,
-    categories: Categories,
-    permutations: int = 10_000,
-    seed: int = 0,
-    discount: Callable[[float], float] = float,
+    matrix: Floats, categories: Categories, permutations: int = 10_000, seed: int = 0
 ) -> Discriminant:
     """The dissimilarities count as squared distances, as 1 − r is for standardised patterns.
 
     A condition's twins are left out with it. All is NaN if a pair is missing, or if leaving a
-    group out would leave a category empty. `discount` is as in `Null.discounted`.
+    group out would leave a category empty.
     """
     moves = categories.relabellings(permutations, seed, one_row=True)
     first = 1.0 * (categories.unit_labels == 0)[moves.right][:, categories.units]
@@ -131,7 +127,7 @@ def discriminant(
     observed = float(t[moves.observed])
     # With negative distances, half the labellings have no direction between their centroids.
     null = np.where(np.isnan(t), np.nan if np.isnan(observed) else -np.inf, t)
-    (p,) = Null(null[:, None], moves.observed, moves.exact, "", 0).discounted([discount]).p.tolist()
+    (p,) = Null(null[:, None], moves.observed, moves.exact, "", 0).p.tolist()
     # Centroids that are not apart, as cross-validation can find, are evidence of nothing.
     if np.isnan(observed) and matrix.min() < 0:
         p = 1.0

@@ -156,10 +156,9 @@ def _effect(stack: Stack, named: Mapping[str, str], asked: Question) -> Effect:
 def _discriminant(stack: Stack, named: Mapping[str, str], asked: Question) -> tuple[Row, Floats]:
     matrix, (first, second) = stack.rdm().select(named).matrix, dict.fromkeys(named.values())
     sides, verdict = asked.categories(named), judge(stack, Model.of_categories(named), asked)
-    result = contrasts.discriminant(
-        matrix, sides, asked.permutations, asked.seed, verdict.discounted
-    )
-    test: Row = {"first": first, "second": second, "t": result.t, **decided(verdict, result.p)}
+    result = contrasts.discriminant(matrix, sides, asked.permutations, asked.seed)
+    p = verdict.discounted_p(result.p)
+    test: Row = {"first": first, "second": second, "t": result.t, **decided(verdict, p)}
     for label, which in enumerate(("first", "second")):
         places, groups = (of[sides.labels == label] for of in (result.projections, sides.groups))
         means = [places[groups == group].mean() for group in np.unique(groups)]

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
-from scipy.special import ndtr, ndtri
 from sklearn.metrics import adjusted_rand_score
 
 from rsaflow.analyses.testing import Testing, decided
@@ -139,10 +138,10 @@ def score_rows(
     for (kind, name, members), result in zip(listed, results, strict=True):
         key = {"hypothesis": kind, "set": name}
         values = {column: value for column, value in vars(result).items() if column != "name"}
-        verdict = judge(
-            stack, Model.of_categories(dict(zip(ids, map(str, members), strict=True))), asked
-        )
-        p = max(result.p, ndtr(-verdict.discounted(-ndtri(result.p))) - 1e-12)
+        # The score is high where the members are close, however close the others are.
+        close = RDM(~np.outer(members, members) & ~np.eye(len(ids), dtype=bool), ids)
+        verdict = judge(stack, Model(close, dict(zip(ids, map(str, members), strict=True))), asked)
+        p = verdict.discounted_p(result.p)
         scores.append(key | values | {"cluster": result.cluster + 1, **decided(verdict, p)})
         memberships += [key | {"id": ids[index]} for index in np.flatnonzero(members).tolist()]
     for row, corrected in zip(scores, holm([row["p"] for row in scores]), strict=True):
