@@ -147,7 +147,7 @@ def test_raw_runs_whose_conditions_are_pictures_shown_once(public_data, here, ca
 
 
 def test_the_guides_keys_are_valid():
-    assert Fmri(**yaml.safe_load(GUIDE["yaml"])["fmri"]).rois["V1"].noise == "diagonal"
+    assert Fmri(**yaml.safe_load(GUIDE["yaml"])["fmri"]).rois["V1"].distance == "correlation"
 
 
 def test_an_empty_folder_gets_a_template(here, capsys):
