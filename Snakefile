@@ -2,6 +2,8 @@
 
 from snakemake.utils import min_version
 
+from rsaflow.workflow.ledger import Ledger
+
 min_version("9.27")
 
 
@@ -20,9 +22,20 @@ include: "workflow/rules/sources.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/analyses.smk"
 
+# With nothing to be done, Snakemake would not call the handlers that move outdated files.
+ledger = Ledger(OUT, wiring.fingerprint) if workflow.is_main_process else None
+TIDY = [f"{OUT}/work/tidy"] if ledger and ledger.outdated else []
+
+
+rule tidy:
+    output:
+        temp(touch(f"{OUT}/work/tidy")),
+    localrule: True
+
 
 rule maps:
     input:
+        TIDY,
         expand(rules.select_rois.output.voxels, session=list(selecting.steps)),
         expand(rules.map_session.output.mean, session=list(mapping.steps)),
         lost_masks,
@@ -30,32 +43,38 @@ rule maps:
 
 rule rdms:
     input:
+        TIDY,
         exported,
 
 
 rule stats:
     input:
+        TIDY,
         rules.write_report.input.tables,
 
 
 rule triptychs:
     input:
+        TIDY,
         drawn_triptychs,
 
 
 rule figures:
     input:
+        TIDY,
         [file for files in schedule.figure_targets().values() for file in files],
         rules.triptychs.input,
 
 
 rule claims:
     input:
+        TIDY,
         CLAIMS,
 
 
 rule report:
     input:
+        TIDY,
         rules.write_report.output,
 
 
@@ -75,17 +94,17 @@ for target, files in schedule.figure_targets().items():
         name:
             target
         input:
+            TIDY,
             files,
 
 
 onstart:
-    launch.lock_results(plan)
-    launch.mark_simulated(plan)
+    launch.start_run(plan, ledger)
 
 
 onsuccess:
-    launch.point_to_results(plan)
+    launch.end_run(plan, ledger, failed=False)
 
 
 onerror:
-    launch.repeat_errors(plan)
+    launch.end_run(plan, ledger, failed=True)

@@ -11,6 +11,8 @@ local-cores: 2
 # The most cores for one submission. Small jobs go in groups, and take turns on those cores.
 cores: 2
 group-components: [rois=60, tests=30, figures=30, models=16]
-# squeue needs no accounting database.
-slurm-status-command: squeue
+# squeue can forget a finished job between two polls, so it serves only without an accounting database.
+__use_yte__: true
+__definitions__: [from subprocess import getstatusoutput]
+slurm-status-command: ?"squeue" if getstatusoutput("sacct --noheader --starttime now")[0] else "sacct"
 slurm-init-seconds-before-status-checks: 5

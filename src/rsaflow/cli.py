@@ -3,13 +3,13 @@
 import argparse
 import os
 import sys
-import tempfile
 from collections.abc import Sequence
 from importlib import metadata
 from itertools import pairwise
 from pathlib import Path
 
 from rsaflow.errors import InputError, suggestion
+from rsaflow.io.files import require_writable
 from rsaflow.study.syntax import read_yaml
 from rsaflow.workflow.location import ROOT, SHIPPED
 
@@ -76,6 +76,7 @@ def _check(study: Path) -> None:
 
 def _run(study: Path, options: list[str]) -> None:
     read_yaml(study)  # says where a syntax error is, which Snakemake does not
+    require_writable(Path(".snakemake").absolute())
     # A later --cores wins; one from a profile would not, so a profile gets none.
     cores = [] if any(option.startswith("--profile") for option in options) else ["--cores", "all"]
     command = [sys.executable, "-m", "snakemake", "--configfile", str(study), *cores]
@@ -98,9 +99,7 @@ def _shipped_profile(before: str, option: str) -> str:
 def _keep_caches_writable() -> None:
     """With a read-only home folder, Snakemake, numba and matplotlib cache beside the results."""
     try:
-        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        cache.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=cache).close()
-    except OSError:
+        require_writable(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    except InputError:
         local = Path(".snakemake", "cache").absolute()
         os.environ |= {"XDG_CACHE_HOME": str(local), "MPLCONFIGDIR": str(local / "matplotlib")}

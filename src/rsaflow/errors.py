@@ -1,11 +1,15 @@
 """The error that users see, and help in wording it."""
 
 import difflib
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
 MOST_LISTED = 10
+MEMBERS = re.compile(r"\bsub-[^\W_]+(?:_ses-[^\W_]+)?")
+NUMBERS = re.compile(rf"{MEMBERS.pattern}|\d+")
+UNQUOTED_NUMBERS = re.compile(rf"((?<!\w)'[^']*'(?!\w))|{NUMBERS.pattern}")
 
 Fault = TypeVar("Fault")
 
@@ -41,6 +45,21 @@ class Problems(list[str]):
             lines[most:] = [f"… and {len(lines) - most} more."]
         if lines:
             raise InputError("\n".join(lines))
+
+
+def once_each(lines: Iterable[str]) -> Iterator[str]:
+    """A fault that several subjects, sessions or runs have is one line, which counts the others."""
+    groups: dict[str, dict[str, list[str]]] = {}
+    for line in dict.fromkeys(lines):
+        where, _, fault = line.partition(": ")
+        where = re.sub(r", (line|row|entry) \d+$", "", where)
+        kind = f"{NUMBERS.sub('#', where)}: {UNQUOTED_NUMBERS.sub(lambda m: m[1] or '#', fault)}"
+        whose = " ".join(dict.fromkeys([where, *MEMBERS.findall(fault)]))
+        groups.setdefault(kind, {}).setdefault(whose, []).append(line)
+    for (_, first), *others in (group.items() for group in groups.values()):
+        names = listing((name for name, _ in others), 3)
+        yield from first[:-1]
+        yield first[-1] + f" The same goes for {names}." * bool(others)
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:

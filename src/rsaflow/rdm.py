@@ -15,6 +15,8 @@ from rsaflow.errors import InputError, listing
 
 # Relative to the largest entry. Allows for matrices computed in single precision.
 ROUNDING = 1e-6
+# Variances of squared distances are fourth powers, which must fit in double precision.
+LARGEST = 1e30
 
 
 @dataclass(frozen=True, init=False, eq=False)
@@ -96,6 +98,19 @@ def pattern_dissimilarities(
     return distances
 
 
+def complete_channels(values: Floats) -> Bools:
+    """Of (rows, channels): those without a NaN. Extreme values are refused."""
+    # A sum is finite only if all its terms are, and takes no copy of a whole brain.
+    with np.errstate(invalid="ignore", over="ignore"):
+        sums = np.abs(values.sum(axis=0))
+    finite = np.isfinite(sums)
+    if any(np.isinf(row[~finite]).any() for row in (() if finite.all() else values)):
+        raise InputError("a pattern holds an infinite value. Use NaN for a missing one.")
+    sizes = np.fmax(sums, np.abs(values[:1]).max(axis=0, initial=0))  # centred values sum to 0
+    require_ordinary(float(np.max(sizes, where=~np.isnan(sums), initial=0)), LARGEST)
+    return finite
+
+
 def from_cosines(cosines: Floats) -> Floats:
     """1 − each, in place and within its bounds despite rounding."""
     return np.subtract(1, cosines, out=cosines).clip(0, 2, out=cosines)
@@ -144,6 +159,15 @@ def reordered(matrices: Floats, ids: Sequence[str], wanted: Sequence[str]) -> Fl
     return np.where(lacking, np.nan, matrices[..., order[:, None], order])
 
 
+def require_ordinary(largest: float, limit: float = LARGEST**2) -> None:
+    """For the largest magnitude among some values."""
+    if largest > limit or 0 < largest < 1 / limit:
+        raise InputError(
+            f"values of about {largest:.0e} are too {'large' if largest > 1 else 'small'} to "
+            "compute with. If they stand for missing ones, use NaN; if not, rescale them all."
+        )
+
+
 def _unique_ids(ids: Iterable[object]) -> tuple[str, ...]:
     names = tuple(map(str, ids))
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
@@ -158,7 +182,8 @@ def _checked(matrix: Floats, ids: tuple[str, ...]) -> Floats:
         raise InputError(f"{len(ids)} ids need a square matrix of that side, not {matrix.shape}.")
     if np.isinf(matrix).any():
         raise InputError("the matrix holds an infinite value. Use NaN for a missing pair.")
-    tolerance = ROUNDING * np.abs(np.nan_to_num(matrix)).max()
+    require_ordinary(largest := np.abs(np.nan_to_num(matrix)).max(), 1e10 * LARGEST**2)
+    tolerance = ROUNDING * largest
     uneven = (np.abs(matrix - matrix.T) > tolerance) | (np.isnan(matrix) != np.isnan(matrix.T))
     if uneven.any():
         row, column = np.argwhere(uneven)[0]
@@ -169,8 +194,7 @@ def _checked(matrix: Floats, ids: tuple[str, ...]) -> Floats:
     if (off_zero := np.flatnonzero(np.abs(np.diag(matrix)) > tolerance)).size:
         first = off_zero[0]
         raise InputError(
-            f"the diagonal must be 0, but is {matrix[first, first]:g} at '{ids[first]}'. "
-            "Are these similarities?"
+            f"the diagonal must be 0, but is {matrix[first, first]:g} at '{ids[first]}'."
         )
     symmetric = (matrix + matrix.T) / 2
     np.fill_diagonal(symmetric, 0)
@@ -188,9 +212,7 @@ def _unit_rows(
                 f"{len(ids)} ids need patterns of shape ({len(ids)}, channels), "
                 f"not {patterns.shape}."
             )
-        if np.isinf(patterns).any():
-            raise InputError("a pattern holds an infinite value. Use NaN for a missing one.")
-    complete = ~np.any([np.isnan(patterns).any(axis=0) for patterns in sets], axis=0)
+    complete = np.logical_and.reduce([complete_channels(patterns) for patterns in sets])
     if complete.sum() < 2:
         raise InputError(
             f"{complete.sum()} of {complete.size} channels have a value for every condition, "

@@ -16,7 +16,7 @@ for kind in [kind for kind, steps in wiring.unwired.items() if steps]:
         params:
             job=testing.params,
         resources:
-            **testing.resources,
+            **testing.resources_in_group,
         group:
             "tests"
         log:

@@ -10,6 +10,7 @@ from pathlib import Path
 from rsaflow.workflow import launch
 from rsaflow.workflow.wiring import Wiring, one_of
 
+launch.name_python_plainly()
 schedule = launch.plan_study(workflow.config_settings)
 plan = schedule.plan
 wiring = Wiring(schedule)

@@ -63,7 +63,7 @@ rule draw_figure:
     params:
         job=drawing.params,
     resources:
-        **drawing.resources,
+        **drawing.resources_in_group,
     wildcard_constraints:
         figure=one_of(schedule.figures),
     group:

@@ -28,7 +28,7 @@ for source in plan.sources.values():
             params:
                 job=measuring.params,
             resources:
-                **measuring.resources,
+                **(measuring.resources_in_group if source.split == "places" else measuring.resources),
             wildcard_constraints:
                 place=one_of(source.places),
             threads: measuring.threads
@@ -50,6 +50,7 @@ for source in plan.sources.values():
                 f"join_{source.key}"
             input:
                 pieces=[plan.stack_file(step.key) for step in source.steps[: len(source.measures)]],
+                checks=source.checks,
                 common=wiring.common,
             output:
                 stack=stack,

@@ -42,6 +42,14 @@ class Testing(Step):
         }
 
 
+class Rehearsed(Testing):
+    """One that reads only stacks, and is quick with few resamples."""
+
+    def rehearse(self, job: Running) -> None:
+        few = Inference(permutations=19, bootstraps=19, single_condition_permutations=19)
+        self.model_copy(update={"inference": few}).run(job)
+
+
 def on(
     plan: Plan, key: str, names: Iterable[str], categories: Sequence[str] = ()
 ) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from pathlib import Path, PurePosixPath
 
 from rsaflow.discover.found import candidates, written
 from rsaflow.io.files import IMAGE_SUFFIXES
+from rsaflow.io.paths import shared_names
 
 
 def find_images(folders: Sequence[Path]) -> list[Path]:
@@ -15,7 +16,8 @@ def find_images(folders: Sequence[Path]) -> list[Path]:
 def image_ids(images: Sequence[Path]) -> list[str]:
     """For a study of images alone: their names, or their paths where names repeat."""
     stems = [path.stem for path in images]
-    return stems if len(set(stems)) == len(stems) else [written(path) for path in images]
+    names = shared_names(map(written, images)).values()
+    return stems if len(set(stems)) == len(stems) else [name.removeprefix("…/") for name in names]
 
 
 def condition_rows(

@@ -10,6 +10,7 @@ import numpy as np
 
 from rsaflow.arrays import Bools, Floats, Ints, codes, ranks, repeat_numbers
 from rsaflow.errors import InputError, listing
+from rsaflow.rdm import complete_channels
 from rsaflow.study.distance import NoiseName
 
 FEWEST_DOF = {"diagonal": 2, "shrinkage": 10}
@@ -94,14 +95,7 @@ class Observations:
         complete = np.ones(self.patterns.shape[-1], dtype=bool)
         for values in (self.patterns.reshape(-1, len(complete)), self.residuals):
             if values is not None:
-                # A sum is finite only if all its terms are, and takes no copy of a whole brain.
-                with np.errstate(invalid="ignore"):
-                    finite = np.isfinite(values.sum(axis=0))
-                if any(np.isinf(row[~finite]).any() for row in (() if finite.all() else values)):
-                    raise InputError(
-                        "a pattern holds an infinite value. Use NaN for a missing one."
-                    )
-                complete &= finite
+                complete &= complete_channels(values)
         return complete
 
     def of_channels(self, channels: Ints | Bools) -> Self:

@@ -19,6 +19,7 @@ from rsaflow.engine.causes import ACROSS_HALVES, INDEPENDENT, Cause
 from rsaflow.engine.gauge import gauge
 from rsaflow.engine.question import Model, Question, pairs_to_test
 from rsaflow.rdm import RDM, reordered, upper
+from rsaflow.stacks.sameness import alike
 from rsaflow.stacks.stack import Provenance, Stack, overlap
 from rsaflow.study.comparators import UNCENTRED
 from rsaflow.study.distance import AROUND_ZERO
@@ -94,7 +95,10 @@ def judge(data: Stack, model: Model, question: Question, minus: Model | None = N
     """For a stack of one place, and a model's score or its difference from another's."""
     by_labels, partner = question.over == "labels", model.stack
     couples = [(data, model)]
-    if any(_shares_data(data, other, False) for other in question.given):
+    if _is_copied(data, model, not by_labels) or any(
+        _shares_data(data, other, False) or _is_copied(data, other, False)
+        for other in question.given
+    ):
         return withhold(Cause.SHARED_DATA, data)
     if across := _shares_data(data, model, not by_labels):
         if not (by_labels and not question.given and partner and _split(data, partner)):
@@ -199,6 +203,17 @@ def _shares_data(data: Stack, model: Model, subject_by_subject: bool) -> bool:
             data.select(one).recordings, set().union(*(r for s, r in theirs.items() if s != one))
         )
         for one in data.subjects
+    )
+
+
+def _is_copied(data: Stack, model: Model, subject_by_subject: bool) -> bool:
+    """Whether the model holds some of the data, though its recordings go by other names."""
+    if not model.stack or overlap(data.recordings, model.stack.recordings):
+        return False
+    apart = subject_by_subject and model.holds(data.subjects)
+    return any(
+        not (apart and data.members[one].path[:1] == model.stack.members[other].path[:1])
+        for one, other in np.argwhere(alike(data.marks, model.stack.marks))
     )
 
 

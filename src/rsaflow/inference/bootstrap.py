@@ -28,7 +28,9 @@ class Bootstrap:
 
     @property
     def se(self) -> float:
-        varies = self.fewest > 1 and len(self.values) > 1
+        """Draws that are all alike, as the one usable draw of 3 conditions, show no spread."""
+        drawn = self.fewest > 1 and len(self.values) > 1 and np.isfinite(self.estimate)
+        varies = drawn and np.ptp(self.values) > 1e-9 * np.abs(self.values).max()
         return float(self.values.std(ddof=1)) if varies else np.nan
 
     @property
@@ -46,8 +48,7 @@ class Bootstrap:
     @property
     def student(self) -> "Estimate":
         """In standard errors. The variance is scaled by n/(n − 1), for the smallest stratum."""
-        varies = self.se > 1e-12 * abs(self.estimate)
-        se = self.se / np.sqrt(1 - 1 / self.fewest) if varies else np.nan
+        se = self.se / np.sqrt(1 - 1 / self.fewest) if self.se > 0 else np.nan
         return Estimate(self.estimate / se, 1, self.fewest - 1, self.unusable)
 
 

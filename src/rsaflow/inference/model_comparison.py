@@ -82,27 +82,9 @@ def compare_models(
     has one.
     """
     weighted = weighted or {}
-    _check_request(len(subjects), [*models, *weighted], generalise)
-    sets = [subjects, models, *weighted.values()]
-    listed = [[[rdm] if isinstance(rdm, RDM) else rdm for rdm in named.values()] for named in sets]
-    versions = [rdms for named in listed for rdms in named]
-    rdms = in_common(*(rdm for rdms in versions for rdm in rdms), *given)
-    rows, units, ids = _on_common_pairs(rdms, twins or {}, keep_twin_pairs)
-    *blocks, removed = np.split(rows, np.cumsum(list(map(len, versions))))
-    remaining = iter(blocks)
-    parts = [[next(remaining) for _ in named] for named in sets]
-    kept = ~np.isnan(rows[0])
-    design = Design(comparator, checked_given(comparator, removed, len(kept)), kept, units)
-    if (generalise != "subjects" or weighted) and design.unit_count < FEWEST_UNITS:
-        raise InputError(
-            f"all RDMs share {design.unit_count} conditions, with a twin group counted as one, and "
-            f"it takes {FEWEST_UNITS} to generalise over conditions or to fit weights. With "
-            "several subjects and fixed models, set `generalise` to 'subjects'."
-        )
-    for names, part in zip(sets, parts, strict=True):
-        means = np.reshape([block.mean(axis=0) for block in part], (-1, len(kept)))
-        _check_rows(list(names), means, design, twins_left_out=bool(twins) and not keep_twin_pairs)
-
+    design, parts, ids = comparable(
+        subjects, models, comparator, generalise, given, weighted, twins or {}, keep_twin_pairs
+    )
     data, (fixed, *components) = np.vstack(parts[0]), parts[1:]
     fitted = [WeightedModel(summed, data, design, seed) for summed in components]
     study = _Study(design, data, poolable(data, design), fixed, fitted)
@@ -121,7 +103,41 @@ def compare_models(
     scores = study.scores(everyone)[0]
     samples = Samples(scores, without_each, drawn, design.unit_count, columns, mutual)
     shares = {name: model.shares for name, model in zip(weighted, fitted, strict=True)}
-    return Evaluation([*models, *weighted], samples, shares, ids, int(kept.sum()))
+    return Evaluation([*models, *weighted], samples, shares, ids, int(design.kept.sum()))
+
+
+def comparable(
+    subjects: Mapping[str, RDM],
+    models: Mapping[str, ModelRdm],
+    comparator: Comparator,
+    generalise: Generalisation,
+    given: Sequence[RDM],
+    weighted: Mapping[str, Mapping[str, ModelRdm]],
+    twins: Mapping[str, Hashable],
+    keep_twin_pairs: bool,
+) -> tuple[Design, list[list[Floats]], list[str]]:
+    """The common pairs of the subjects, the models and each sum's parts, or else an error."""
+    _check_request(len(subjects), [*models, *weighted], generalise)
+    sets = [subjects, models, *weighted.values()]
+    listed = [[[rdm] if isinstance(rdm, RDM) else rdm for rdm in named.values()] for named in sets]
+    versions = [rdms for named in listed for rdms in named]
+    rdms = in_common(*(rdm for rdms in versions for rdm in rdms), *given)
+    rows, units, ids = _on_common_pairs(rdms, twins, keep_twin_pairs)
+    *blocks, removed = np.split(rows, np.cumsum(list(map(len, versions))))
+    remaining = iter(blocks)
+    parts = [[next(remaining) for _ in named] for named in sets]
+    kept = ~np.isnan(rows[0])
+    design = Design(comparator, checked_given(comparator, removed, len(kept)), kept, units)
+    if (generalise != "subjects" or weighted) and design.unit_count < FEWEST_UNITS:
+        raise InputError(
+            f"all RDMs share {design.unit_count} conditions, with a twin group counted as one, and "
+            f"it takes {FEWEST_UNITS} to generalise over conditions or to fit weights. With "
+            "several subjects and fixed models, set `generalise` to 'subjects'."
+        )
+    for names, part in zip(sets, parts, strict=True):
+        means = np.reshape([block.mean(axis=0) for block in part], (-1, len(kept)))
+        _check_rows(list(names), means, design, twins_left_out=bool(twins) and not keep_twin_pairs)
+    return design, parts, ids
 
 
 @dataclass(frozen=True)

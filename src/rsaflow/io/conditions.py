@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rsaflow.errors import InputError, suggestion
 from rsaflow.io.files import FilePath
-from rsaflow.io.tables import MISSING, read_table, require_distinct, spelling
+from rsaflow.io.tables import MISSING, NO_LABEL, read_table, require_distinct, spelling
 
 RESERVED = ("id", "image", "twin", "label")
 MOST_CONDITIONS = 10_000
@@ -77,6 +77,10 @@ def read_conditions(path: FilePath) -> Conditions:
     table.refuse(
         (row for row, name in enumerate(ids) if name.casefold() == "id"),
         lambda _: "this is a second header. Keep one, and no line above it with a cell 'id'.",
+    )
+    table.refuse(
+        (row for row, name in enumerate(ids) if name.lower() == NO_LABEL),
+        lambda _: "'n/a' means a missing value in every table. Give this condition another id.",
     )
     columns = {}
     for name in names:

@@ -3,17 +3,20 @@
 import errno
 import os
 import re
+import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from rsaflow.errors import InputError
 
 FilePath = str | Path
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp")
+VOLUME_SUFFIXES = (".nii", ".nii.gz", ".hdr", ".img", ".hdr.gz", ".img.gz")
+POINTERS = (b"/annex/objects/", b"version https://git-lfs")
+# The files that this process has written, which a job lists in the ledger of results.
+written: list[Path] = []
 
 
 def read_text(path: FilePath) -> str:
@@ -22,7 +25,26 @@ def read_text(path: FilePath) -> str:
     except UnicodeDecodeError:
         raise InputError(f"{path}: this is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
     except OSError as error:
+        require_content(path)
         raise InputError(f"{path}: {error.strerror}. Check the path.") from None
+
+
+def require_content(path: FilePath) -> None:
+    """Refuse what DataLad, git-annex and Git LFS leave in place of a file until it is fetched."""
+    file, fetch = Path(path), "Fetch it with `datalad get`, `git annex get` or `git lfs pull`."
+    if file.is_symlink() and not file.exists():
+        target = str(file.readlink())
+        advice = fetch if "annex" in target else "Mend the link."
+        raise InputError(f"{path}: this is a broken link, to {target}. {advice}")
+    if file.is_file() and file.stat().st_size < 400 and file.read_bytes().startswith(POINTERS):
+        raise InputError(f"{path}: this only points to its content, which is not here. {fetch}")
+
+
+def with_companions(path: str) -> list[str]:
+    """An Analyze or NIfTI pair is named by one of its files, and read from all."""
+    pair = re.fullmatch(r"(.*)\.(?:hdr|img)(\.gz)?", path)
+    others = [f"{pair[1]}.{end}{pair[2] or ''}" for end in ("hdr", "img", "mat")] if pair else []
+    return [path, *(file for file in others if file != path and Path(file).is_file())]
 
 
 @contextmanager
@@ -34,6 +56,7 @@ def replacing(path: FilePath) -> Iterator[Path]:
     try:
         yield partial
         partial.replace(target)
+        written.append(target)
     except (OSError, RuntimeError) as error:
         # HDF5 fails again as it closes the file, and then gives the number only in its text.
         quoted = re.search(r"errno = (\d+)", str(error))
@@ -47,7 +70,21 @@ def replacing(path: FilePath) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def require_writable(folder: FilePath) -> None:
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
+            probe.write(bytes(2**16))
+    except OSError as error:
+        raise InputError(
+            f"{folder}: nothing can be written here ({error.strerror}). Make room or allow it, or "
+            "start rsaflow from another folder: results go below the one that it starts in."
+        ) from None
+
+
 def save_arrays(path: FilePath, arrays: Mapping[str, Any]) -> None:
+    import numpy as np  # the command starts without it
+
     with replacing(path) as partial, partial.open("wb") as stream:
         np.savez_compressed(stream, allow_pickle=False, **arrays)
 

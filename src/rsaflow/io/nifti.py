@@ -1,10 +1,12 @@
-"""NIfTI images, with sizes of space in millimetres and of time in seconds."""
+"""NIfTI and Analyze images, with sizes of space in millimetres and of time in seconds."""
 
 import math
+import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import nibabel as nib
@@ -13,10 +15,12 @@ from isal import igzip, isal_zlib
 from nibabel.filebasedimages import ImageFileError
 from nibabel.spatialimages import HeaderDataError
 
-from rsaflow.arrays import Array, Bools, Floats
-from rsaflow.errors import InputError, about, listing
-from rsaflow.io.files import FilePath, replacing
+from rsaflow.arrays import Array, Floats
+from rsaflow.errors import InputError
+from rsaflow.io.files import FilePath, replacing, require_content
+from rsaflow.io.paths import entities
 
+RAW = "raw"  # the space of a run that is named as in a raw BIDS data set
 MILLIMETRES = {"meter": 1000.0, "micron": 0.001}
 SECONDS = {"sec": 1.0, "msec": 0.001, "usec": 1e-6}
 MOST_VOXELS = 2**27  # 512³: an anatomical image at half a millimetre
@@ -32,6 +36,8 @@ class Grid:
     shape: tuple[int, ...]
     affine: Floats  # voxel indices → mm
     space: int  # the NIfTI transform code; 0 means that left and right are unknown
+    named: str = ""  # the space that the file's name gives
+    fault: str = ""  # why the header cannot place the voxels, to follow "its header"
 
     def matches(self, other: "Grid") -> bool:
         return self.shape == other.shape and np.allclose(self.affine, other.affine, atol=1e-3)
@@ -47,6 +53,7 @@ def _readable(path: FilePath) -> Iterator[None]:
     try:
         yield
     except UNREADABLE as e:
+        require_content(path)
         reason = str(e).splitlines()[0]
         raise InputError(
             f"{path}: this cannot be read as NIfTI ({reason}). If it is cut short or damaged, "
@@ -56,9 +63,14 @@ def _readable(path: FilePath) -> Iterator[None]:
 
 def _open(path: FilePath) -> Any:
     with _readable(path):
-        image = nib.load(path)
-    if not isinstance(image, nib.Nifti1Image) or image.ndim not in (3, 4):
-        raise InputError(f"{path}: this must be a 3-D or 4-D image in a .nii or .nii.gz file.")
+        image: Any = nib.load(path)
+    # AFNI lists its estimates along the fifth axis.
+    volumes = [side for side in image.shape[3:] if side > 1]
+    if not isinstance(image, nib.AnalyzeImage) or image.ndim < 3 or len(volumes) > 1:
+        raise InputError(
+            f"{path}: this must be a 3-D or 4-D image in a .nii or .nii.gz file, or in a pair of "
+            ".hdr and .img files."
+        )
     if math.prod(image.shape[:3]) > MOST_VOXELS or math.prod(image.shape) > MOST_VALUES:
         raise InputError(
             f"{path}: its shape {image.shape} is past the limit of {MOST_VOXELS:,} voxels and "
@@ -72,11 +84,33 @@ def read_shape(path: FilePath) -> tuple[int, ...]:
 
 
 def read_grid(path: FilePath) -> Grid:
-    image = _open(path)
-    affine = image.affine.copy()
-    affine[:3] *= MILLIMETRES.get(image.header.get_xyzt_units()[0], 1.0)
-    space = int(image.header["sform_code"] or image.header["qform_code"])
-    return Grid(image.shape[:3], affine, space)
+    image, named = _open(path), entities(path)
+    affine, header = image.affine.copy(), image.header
+    affine[:3] *= MILLIMETRES.get(_units(image)[0], 1.0)
+    if "sform_code" in header:
+        space = int(header["sform_code"] or header["qform_code"])
+    else:  # SPM keeps an Analyze image's position in a .mat file
+        space = 2 * Path(image.file_map["mat"].filename).is_file()
+    raw = {"sub", "task"} <= set(named) and "desc" not in named and space < 3
+    raw &= bool(re.search(r"_bold\.nii(\.gz)?$", str(path)))
+    name = named.get("space") or named.get("tpl") or RAW * raw
+    return Grid(image.shape[:3], affine, space, name, _fault(image, space))
+
+
+def _fault(image: Any, space: int) -> str:
+    header = image.header
+    if not space:
+        return "has no transform (neither sform nor qform)"
+    if not np.isfinite(image.affine).all() or not (hand := np.linalg.det(image.affine)):
+        return "has a transform that is empty or flat"
+    both = header.get("sform_code", 0) and header["qform_code"]
+    if both and hand * (header["pixdim"][0] or 1) < 0:  # the qform's handedness
+        return "has an sform and a qform that disagree on left and right"
+    return ""
+
+
+def _units(image: Any) -> tuple[str, str]:
+    return image.header.get_xyzt_units() if "xyzt_units" in image.header else ("", "")
 
 
 def require_same_grid(path: str, reference: str) -> None:
@@ -88,17 +122,17 @@ def require_same_grid(path: str, reference: str) -> None:
 
 
 def read_time_axis(path: FilePath) -> tuple[int, float, float, bool]:
-    """A run's volumes, the header's step and offset in seconds, and whether it names a unit."""
+    """A run's volumes, the header's step and offset in seconds, and whether it is just 1."""
     image = _open(path)
-    if image.ndim != 4 or image.shape[3] < 2:
+    if image.ndim < 4 or image.shape[3] < 2:
         raise InputError(f"{path}: a run must be a 4-D image, and this has shape {image.shape}.")
-    unit = image.header.get_xyzt_units()[1]
+    unit = _units(image)[1]
     # Through its shortest decimal, so that a stored 1.97 stays 1.97.
     step, offset = (
         float(str(value)) * SECONDS.get(unit, 1.0)
-        for value in (image.header["pixdim"][4], image.header["toffset"])
+        for value in (image.header["pixdim"][4], image.header.get("toffset", 0))
     )
-    return image.shape[3], step, offset, unit in SECONDS
+    return image.shape[3], step, offset, bool(image.header["pixdim"][4] == 1)
 
 
 @contextmanager
@@ -106,7 +140,7 @@ def _stored(path: FilePath) -> Iterator[Any]:
     """The image's array proxy. ISA-L inflates several times as fast as nibabel's zlib."""
     image = _open(path)
     with _readable(path):
-        if not str(path).lower().endswith(".gz"):
+        if not str(path).lower().endswith(".nii.gz"):
             yield image.dataobj
             return
         with igzip.open(path) as stream:
@@ -137,56 +171,6 @@ def read_maps(path: FilePath) -> Array:
     """(volumes, voxels)."""
     values, slope, intercept = read_stored(path)
     return values if (slope, intercept) == (1, 0) else values * slope + intercept
-
-
-def read_mask(
-    file: FilePath, grid: Grid, threshold: float | None = None, labels: Sequence[int] = ()
-) -> Bools:
-    """A mask on the data's grid, resampled to it by nearest neighbour if need be."""
-    values, stored = np.nan_to_num(read_maps(file)), read_grid(file)
-    if len(values) > 1:
-        raise InputError(f"{file}: a mask must be one volume, and this has {len(values)}.")
-    with about(file):
-        inside = _inside(values[0], threshold, labels)
-    if not stored.matches(grid):
-        from nibabel.processing import resample_from_to  # imports SciPy, which is slow
-
-        volume = inside.reshape(stored.shape, order="F").astype(np.uint8)
-        image = nib.Nifti1Image(volume, stored.affine)
-        moved = resample_from_to(image, (grid.shape, grid.affine), order=0, mode="grid-constant")
-        inside = np.asarray(moved.dataobj).ravel(order="F") > 0
-    if not inside.any():
-        raise InputError(
-            f"{file}: no voxel of this mask lies on the runs' grid. Check that it is not empty, "
-            "and that it is in the same space as the runs."
-        )
-    return inside
-
-
-def _inside(values: Array, threshold: float | None, labels: Sequence[int]) -> Bools:
-    if threshold is not None:
-        if not values.min() < threshold <= values.max():
-            raise InputError(
-                f"its values run from {values.min():g} to {values.max():g}, so `threshold: "
-                f"{threshold:g}` would keep all voxels or none."
-            )
-        return values >= np.result_type(values, np.float32).type(threshold)
-    if labels:
-        whole = np.round(values)
-        if not np.allclose(values, whole, rtol=0, atol=0.05):
-            raise InputError(
-                "its values are not whole numbers, so it is no atlas. Use `threshold`."
-            )
-        if absent := np.setdiff1d(labels, whole).tolist():
-            raise InputError(f"no voxel has the label {listing(absent)}. Check `labels`.")
-        return np.isin(whole, labels)
-    inside = np.abs(values) > 1e-6 * np.abs(values).max()
-    if not np.allclose(values[inside], values.max(), rtol=1e-3):
-        raise InputError(
-            "this mask has several values besides 0. Say which count: {file: …, threshold: 0.5} "
-            "for probabilities, or {file: …, labels: [7, 8]} for an atlas."
-        )
-    return inside
 
 
 def write_image(

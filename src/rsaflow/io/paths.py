@@ -3,7 +3,9 @@
 import glob
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -72,16 +74,32 @@ def levels(members: Iterable[Member]) -> list[Member]:
 
 
 def resolve(path: str, beside: str | Path, imported: str) -> str:
-    """Where `path`, written in the file `beside`, is: from the working folder if inside it."""
+    """Where `path`, written in the file `beside`, is: from the working folder if it can be."""
     if path.startswith(IMPORTED):
         return imported + path.removeprefix(IMPORTED)
-    full = Path(beside).absolute().parent / Path(path).expanduser()
+    # Path.expanduser would fail on a name that only starts with ~.
+    joined = Path(beside).parent / os.path.expanduser(path)  # noqa: PTH111
+    full = joined.absolute()
     if ".." in full.parts:
         full = Path(os.path.realpath(full.parent)) / full.name
-    located = str(full.relative_to(Path.cwd()) if full.is_relative_to(Path.cwd()) else full)
+    moves_along = not joined.is_absolute() or full.is_relative_to(Path.cwd())
+    located = os.path.relpath(full) if moves_along else str(full)
     if re.search(r"[{}]", re.sub(r"\{(subject|session)\}", "", located)):
         raise InputError(f"{located}: braces in a path may hold only {{subject}} or {{session}}.")
     return located
+
+
+def shared_names(paths: Iterable[str], folder: str = ".") -> dict[str, str]:
+    """What results call these files: from the study's folder, or else by as little as will do."""
+    names = {path: os.path.relpath(path, folder) for path in paths}
+    outside = {path: Path(name).parts for path, name in names.items() if name.startswith("../")}
+    depth = 0
+    while outside:
+        depth += 1
+        ends = Counter(parts[-depth:] for parts in set(outside.values()))
+        for path in [path for path, parts in outside.items() if ends[parts[-depth:]] == 1]:
+            names[path] = "/".join(["…", *outside.pop(path)[-depth:]])
+    return names
 
 
 def entities(file: str | Path) -> dict[str, str]:
@@ -108,3 +126,20 @@ def find_members(template: str) -> list[Member]:
     if not members:
         raise InputError(f"{template}: no file matches. Paths start from the study file's folder.")
     return sorted(members, key=lambda member: natural_key(member.label))
+
+
+def empty_folders(template: str) -> list[Member]:
+    """The subjects and sessions that have a folder on the template's path, but no file."""
+    found, parts, empty = set(find_members(template)), template.split("/"), list[Member]()
+    for depth in (depth for depth, part in enumerate(parts[:-1], 1) if "{" in part):
+        with suppress(InputError):
+            empty += (
+                member
+                for member in find_members("/".join(parts[:depth]) + "/")
+                # A bare {subject} matches every folder.
+                if (not parts[depth - 1].startswith("{") or re.search(r"\d", member.label))
+                and not any(
+                    member.holds(other) or other.holds(member) for other in {*found, *empty}
+                )
+            )
+    return empty

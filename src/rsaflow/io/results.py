@@ -79,6 +79,15 @@ class Caution(NamedTuple):
     caution: str
 
 
+def mostly_lost(about: str, lost: float, channels: str) -> list[Caution]:
+    """`lost` is a share of the channels."""
+    text = (
+        f"{lost:.0%} of the {channels} have no data, so the RDM rests on the rest. "
+        "`exclusions.tsv` says why. Check that the data cover them."
+    )
+    return [Caution("coverage", about, text)] if lost > 0.5 else []
+
+
 def read_frame(path: FilePath) -> "pd.DataFrame":
     import pandas as pd  # slow, and most jobs need none
 

@@ -28,6 +28,17 @@ TITLE_LINES = 30
 NUMERIC = re.compile(r"[-+−]?[.,]?\d[-+−\d.,eE]*")
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
+OTHER_FORMATS = {
+    **dict.fromkeys(
+        [".safetensors", ".pt", ".pth", ".fif", ".set", ".gii", ".mgz", ".head", ".brik", ".zarr"],
+        "Save its array with NumPy, as .npy or .npz, and give the source its `ids`.",
+    ),
+    **dict.fromkeys(
+        [".parquet", ".feather", ".arrow", ".rds", ".rdata", ".sav", ".dta", ".json"],
+        "Export the table from the program that wrote it, as CSV.",
+    ),
+    **dict.fromkeys([".gz", ".zip", ".bz2", ".xz"], "Unpack it."),
+}
 _strip: Callable[[Array], Array] = np.frompyfunc(str.strip, 1, 1)
 
 
@@ -178,10 +189,20 @@ def spelling(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
 
 
+def _visible(text: str) -> str:
+    return " ".join("".join(c for c in text if c.isprintable() or c.isspace()).split())
+
+
 def unknown_id(name: str, known: Collection[str], advice: str) -> str:
     hint = suggestion(name, sorted(known))
     if any(unicodedata.normalize(form, name) in known for form in ("NFC", "NFD")):
         hint = "It is there with its accents encoded in another way: copy it from there."
+    elif twin := next((other for other in known if _visible(other) == _visible(name)), ""):
+        odd = dict.fromkeys(c for c in name + twin if not c.isprintable())
+        named = " or ".join(
+            f"{unicodedata.name(c, 'control').lower()} (U+{ord(c):04X})" for c in odd
+        )
+        hint = f"It is there, but for an invisible {named or 'space'}: type both again."
     return f"'{name}' is not in the conditions table. {hint} {advice}"
 
 
@@ -196,7 +217,7 @@ def read_table(path: FilePath, required: Sequence[str] = (), sheet: str = "") ->
         _, (start, header) = _find_header(path, _top(rows), required)
         lines: Iterable[Line] = rows[start:]
     else:
-        text = read_text(path)
+        text = _text(path)
         separator, (start, header) = _find_header(path, _splits(text), required)
         lines = _split(path, text, separator, start)
     header = _trimmed(header)
@@ -210,7 +231,7 @@ def read_numbers(path: FilePath, sheet: str = "") -> Floats:
     if _is_workbook(path):
         lines, separator = _sheet(path, (), sheet), "\t"
     else:
-        text = read_text(path)
+        text = _text(path)
         separator = next((mark for mark in SEPARATORS if mark in text), " ")
         if separator == " ":
             text = "\n".join(" ".join(line.split()) for line in text.splitlines())
@@ -223,6 +244,12 @@ def read_numbers(path: FilePath, sheet: str = "") -> Floats:
 
 def _filled(lines: Iterable[Line]) -> Iterator[Line]:
     return (line for line in lines if "".join(line[1]).strip())
+
+
+def _text(path: FilePath) -> str:
+    if (suffix := Path(path).suffix.lower()) in OTHER_FORMATS:
+        raise InputError(f"{path}: {suffix} files are not read here. {OTHER_FORMATS[suffix]}")
+    return read_text(path)
 
 
 def _is_workbook(path: FilePath) -> bool:

@@ -17,6 +17,7 @@ PICKLES = (".pkl", ".pickle")
 LARGEST_BYTES = 2_000_000_000
 PICKLE_ADVICE = "Pickles can run code, so they are never opened. Save plain numbers and text."
 
+MCOS = 0xDD000000
 HDF5_VERSION = 2  # v7.3
 OBJECT_ADVICE = "Only MATLAB can read its `string`, `table` and `categorical`: use cellstr(…)."
 
@@ -41,6 +42,27 @@ class Variables:
             raise InputError(f"{self.path}: there is no `{name}`. {hint}")
         return matches[0]
 
+    def cell(self, number: str) -> "Variables":
+        """With each cell array of arrays, or of lists, cut to its cell of this number."""
+        values = dict(self.values)
+        for name in self.cell_arrays:
+            if not (number.isdecimal() and 1 <= int(number) <= len(values[name])):
+                raise InputError(
+                    f"{self.path}: `{name}` has the cells 1 to {len(values[name])}, and not "
+                    f"'{number}'. List those numbers as this source's `subjects`."
+                )
+            values[name] = values[name][int(number) - 1]
+        return Variables(self.path, dict(_flattened(values)))
+
+    @property
+    def cell_arrays(self) -> list[str]:
+        return [
+            name
+            for name, cells in self.values.items()
+            if isinstance(cells, list)
+            and any(isinstance(cell, list | dict) or np.size(cell) > 1 for cell in cells)
+        ]
+
     def texts(self, name: str) -> list[str]:
         value = self._readable(name)
         items = np.squeeze(value) if isinstance(value, np.ndarray) else value
@@ -63,6 +85,8 @@ class Variables:
         }
         candidates = [name for name, array in arrays.items() if fits(array)] or list(arrays)
         if not candidates:
+            for name in (name for name, value in self.values.items() if value is None):
+                self._readable(name)
             raise InputError(f"{self.path}: there is no array of real numbers in it.")
         if len(candidates) > 1:
             shapes = listing(f"{name} {arrays[name].shape}" for name in candidates)
@@ -140,7 +164,9 @@ def _flattened(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
         if isinstance(value, dict):
             yield from _flattened(value, f"{prefix}{name}.")
         else:
-            yield prefix + name, value
+            # MATLAB 7.3 stores an object as a reference, which starts with this number.
+            stub = getattr(value, "dtype", "") == np.uint32 and value.flat[:1].tolist() == [MCOS]
+            yield prefix + name, None if stub else value
 
 
 def _numeric(value: Any) -> Array | None:

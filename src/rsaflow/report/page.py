@@ -4,7 +4,6 @@ import base64
 import io
 import platform
 from functools import cache
-from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -17,7 +16,7 @@ from rsaflow.report.numbers import cell_text
 from rsaflow.study.comparators import COMPARATOR_LABELS
 from rsaflow.study.distance import CROSS_VALIDATED, distance_phrase
 from rsaflow.viz.wording import series
-from rsaflow.workflow.fingerprints import LIBRARIES
+from rsaflow.workflow.fingerprints import LIBRARIES, installed
 from rsaflow.workflow.resources import Size, drawing
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.schedule import Schedule
@@ -100,7 +99,7 @@ class WriteReport(Step):
             row = next(row for row in rows("distances") if row["source"] == source)
             return row | {"phrase": distance_phrase(row["distance"], row["noise"])}
 
-        environment.filters["used"] = used
+        environment.filters |= {"used": used, "file_name": lambda path: Path(path).name}
         bibliography: dict[str, str] = {}
         # What every part's methods text can use, besides its own `facts`.
         environment.globals |= {
@@ -118,7 +117,7 @@ class WriteReport(Step):
             "names": lambda keys: series(study.labels.get(key, key) for key in keys),
             "comparators": COMPARATOR_LABELS | {"partial": "partial correlation"},
             "versions": {"Python": platform.python_version()}
-            | {name: metadata.version(name) for name in SOFTWARE},
+            | {name: found for name in SOFTWARE if (found := installed(name))},
         }
         pictures = {
             section: [

@@ -16,6 +16,7 @@ from rsaflow.errors import InputError
 from rsaflow.io.paths import Member
 from rsaflow.io.results import Note, note
 from rsaflow.rdm import RDM, pattern_dissimilarities, reordered
+from rsaflow.stacks.sameness import mark_of_patterns, marked
 from rsaflow.stacks.stack import EVERYONE, Provenance, Stack
 from rsaflow.study.distance import Distance
 
@@ -34,10 +35,12 @@ class Observed:
         noises = measure_noise(self.ensembles, how.distance, how.noise, self.drift)
         known = replace(self.provenance, distance=how.distance, normalised=how.noise)
         if len(noises) == 1:
-            sums = sum(data.means.sum(axis=-1, where=data.complete) for data in self.ensembles)
-            means = np.ravel(sums) / sum(data.complete.sum() for data in self.ensembles)
-            responses = zip(known.conditions, means.tolist(), strict=True)
-            known = replace(known, responses=dict(responses))
+            size = len(known.conditions)
+            means = [data.means.reshape(size, -1)[:, data.complete] for data in self.ensembles]
+            levels = sum(x.sum(axis=1) for x in means) / sum(x.shape[1] for x in means)
+            responses = dict(zip(known.conditions, np.ravel(levels).tolist(), strict=True))
+            mark = mark_of_patterns([x[marked(size)] for x in means])
+            known = replace(known, responses=responses, mark=mark)
         return [replace(known, noise=noise) for noise in noises]
 
 

@@ -1,5 +1,6 @@
 """RDMs along labelled axes: subjects and sessions, by places, by pairs of conditions."""
 
+import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,6 +12,7 @@ from rsaflow.arrays import Array, Floats
 from rsaflow.distances.noise import Noise
 from rsaflow.io.paths import Member
 from rsaflow.rdm import RDM, reordered, square, upper
+from rsaflow.stacks.sameness import Mark
 from rsaflow.study.distance import CROSS_VALIDATED
 
 # A path from a whole to one of its parts, such as (source, subject, session, run), or a file alone.
@@ -34,6 +36,7 @@ class Provenance:
     noise: Noise | None = None
     # (pairs,), if conditions were shown in blocks of trials: how far apart in time, from 0 to 2.
     separation: Floats | None = None
+    mark: Mark = ()  # alike for the same data, however it was saved
 
     @property
     def cross_validated(self) -> bool:
@@ -80,6 +83,12 @@ class Stack:
         return cls(rdm.ids, [member], [place], rdm.pairs[None, None], known)
 
     @classmethod
+    def standing_in(cls, ids: Sequence[str], source: str, member: Member = EVERYONE) -> Self:
+        """Of arbitrary values, for an RDM that is yet to be measured."""
+        rng = np.random.default_rng(list(member.name(source).encode()))
+        return cls.of(RDM(square(rng.random(math.comb(len(ids), 2))), ids), source, member)
+
+    @classmethod
     def of_members(cls, stacks: Sequence["Stack"]) -> Self:
         """From the stacks of separate members, which have the same ids and places."""
         members = [member for stack in stacks for member in stack.members]
@@ -95,6 +104,11 @@ class Stack:
     @cached_property
     def recordings(self) -> set[Recording]:
         return {recording for known in set(self.provenance.flat) for recording in known.recordings}
+
+    @property
+    def marks(self) -> list[Mark]:
+        """Of each member, at the first place."""
+        return [known.mark for known in self.provenance[:, 0]]
 
     @property
     def distance(self) -> str:

@@ -96,8 +96,9 @@ def _save_provenance(file: Any, known: Provenance) -> str:
     def described(value: Any) -> Any:
         if not isinstance(value, np.ndarray):
             return vars(value)
-        arrays.append(value.astype("<f4").tobytes())
-        return value.shape
+        scale = float(np.abs(np.nan_to_num(value)).max(initial=0)) or 1  # teslas would underflow
+        arrays.append((value / scale).astype("<f4").tobytes())
+        return scale, *value.shape
 
     record = b"".join([json.dumps(known, default=described).encode(), b"\0", *arrays])
     key = hashlib.sha256(record).hexdigest()[:32]
@@ -110,8 +111,10 @@ def _load_provenance(record: Any) -> Provenance:
     text, _, numbers = record[()].tobytes().partition(b"\0")
     facts, stream = json.loads(text), io.BytesIO(numbers)
 
-    def array(shape: list[int]) -> Floats:
-        return np.frombuffer(stream.read(4 * math.prod(shape)), "<f4").reshape(shape).astype(float)
+    def array(described: list[Any]) -> Floats:
+        scale, *shape = described
+        values = np.frombuffer(stream.read(4 * math.prod(shape)), "<f4")
+        return scale * values.reshape(shape).astype(float)
 
     facts["recordings"] = list(map(tuple, facts["recordings"]))
     if noise := facts["noise"]:

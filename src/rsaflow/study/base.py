@@ -78,9 +78,11 @@ class MaskFile(Section):
     """For a probabilistic mask: the lowest value that counts as inside."""
     labels: Annotated[list[int], OneOrMore, Distinct] = Field(default_factory=list)
     """For an atlas: the values that count as inside."""
+    same_space: bool = False
+    """It is in the data's space, whatever the files' names and transform codes say."""
 
     def __hash__(self) -> int:
-        return hash((self.file, self.threshold, *self.labels))
+        return hash((self.file, self.threshold, self.same_space, *self.labels))
 
     def at(self, file: str) -> Self:
         """The same rule for a path that is resolved and filled in."""

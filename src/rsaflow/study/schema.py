@@ -1,7 +1,7 @@
 """The keys of the study file that belong to no one source or analysis, and its loader."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -30,6 +30,9 @@ class FigureSpec(Section):
     def columns(self) -> list[str]:
         """Those of the conditions table that it shows."""
         return []
+
+    def require_levels(self, counts: Sequence[int]) -> None:
+        """Refuse `columns` that have these numbers of categories, if it cannot show them."""
 
 
 class PairSpec(FigureSpec):

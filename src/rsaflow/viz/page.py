@@ -12,13 +12,14 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
+from matplotlib.text import Text
 from matplotlib.transforms import Affine2D
 from PIL import Image
 from typing_extensions import TypeVar
 
 from rsaflow.io.files import FilePath, replacing, write_text
 from rsaflow.rdm import RDM
-from rsaflow.viz import style
+from rsaflow.viz import fonts, style
 from rsaflow.viz.stimuli import Stimuli
 from rsaflow.viz.style import ACCENT, DPI, NORMAL, TITLE, WIDTH, add_legend
 
@@ -130,6 +131,9 @@ class Page:
         return add_legend(self.figure, entries, **at | look)
 
     def save(self, png: FilePath, pdf: FilePath | None) -> None:
+        for text in self.figure.findobj(Text):
+            if len(needed := fonts.families(text.get_text())) > 1:
+                text.set_fontfamily(list(needed))
         self._canvas.draw()
         # The page is opaque, and `savefig` would spend time on compressing its alpha channel.
         image = Image.fromarray(np.asarray(self._canvas.buffer_rgba())).convert("RGB")

@@ -22,6 +22,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from rsaflow.arrays import Floats
+from rsaflow.viz import fonts
 
 WIDTH = 7.1  # 180 mm: two columns of a journal
 DPI = 300
@@ -40,7 +41,7 @@ Look = dict[str, Any]  # keyword arguments for an artist
 LITERAL: Look = {"parse_math": False, "fontfeatures": ["-liga"]}
 
 RC = {
-    "font.family": "DejaVu Sans",  # ships with matplotlib, so figures look the same everywhere
+    "font.family": fonts.OWN,
     "font.enable_last_resort": False,  # embedding it would slow every PDF
     "font.size": NORMAL,
     "text.hinting": "no_hinting",  # slow, and of no use at this resolution
@@ -96,7 +97,7 @@ def palette(names: Iterable[str]) -> dict[str, str]:
 
 @cache
 def text_width(text: str, size: float) -> float:
-    font = FontProperties(family="DejaVu Sans", size=size)
+    font = FontProperties(family=list(fonts.families(text)), size=size)
     return 1.03 * text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] / 72
 
 

@@ -1,7 +1,6 @@
 """The steps that every study has: importing, hashing, gathering and exporting."""
 
 import hashlib
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -9,7 +8,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from rsaflow.io.files import with_companions
 from rsaflow.io.matrices import write_rsatoolbox
+from rsaflow.io.paths import shared_names
 from rsaflow.io.results import Row, read_rows
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.step import Step, Table
@@ -39,18 +40,19 @@ class HashInputs(Step):
 
     def _rows(self, job: Running) -> Iterator[Row]:
         named = [
-            *map(Path, job.input.files),
+            *(Path(file) for named in job.input.files for file in with_companions(named)),
             *(job.conditions.images.values() if self.images else ()),
         ]
         listed = (sorted(path.glob("[!.]*")) if path.is_dir() else [path] for path in named)
         imported = Path(job.folder, "inputs")
-        for file in dict.fromkeys(file for files in listed for file in files):
-            # From the study's folder, so that a shared report gives away no more of the disk.
-            start = imported if file.is_relative_to(imported) else Path(self.study).parent
+        files = list(dict.fromkeys(file for files in listed for file in files))
+        names = shared_names(map(str, files), str(Path(self.study).parent))
+        for file in files:
+            made = file.is_relative_to(imported)
             with file.open("rb") as stream:
                 digest = hashlib.file_digest(stream, "sha256").hexdigest()
             yield {
-                "file": os.path.relpath(file, start),
+                "file": str(file.relative_to(imported)) if made else names[str(file)],
                 "bytes": file.stat().st_size,
                 "sha256": digest,
             }

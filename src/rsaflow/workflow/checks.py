@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from rsaflow.errors import InputError, Problems, suggestion
+from rsaflow.errors import InputError, Problems, once_each, suggestion
 from rsaflow.io.conditions import check_categories
-from rsaflow.io.files import read_text, write_text
+from rsaflow.io.files import read_text, require_content, write_text
 from rsaflow.io.images import check_image
 from rsaflow.study.schema import ByCategory
 from rsaflow.workflow.fingerprints import code_fingerprint, text_fingerprint
+from rsaflow.workflow.ownership import require_own_folder
 from rsaflow.workflow.plan import Plan
+from rsaflow.workflow.rehearsal import rehearsed
 from rsaflow.workflow.schedule import STAGES, Schedule
 from rsaflow.workflow.schema import MODULES, source_parts
 
@@ -36,16 +38,26 @@ def check_plan(plan: Plan) -> None:
             problems.extend(part.problems())
     if not problems:
         with problems.noted():
-            problems.extend(_outputs(Schedule(plan)))
+            problems.extend(_outputs(schedule := Schedule(plan)))
+            problems.extend(rehearsed(plan, schedule.steps))
+    with problems.noted():
+        require_own_folder(plan)
     files += (file for step in steps for file in step.files)
-    absent = [file for file in _users_files(plan, files) if not Path(file).exists()]
-    missing = Problems(
-        f"{f}: there is no such file. Paths start from the file that holds them." for f in absent
-    )
+    absent, missing = [], Problems()
+    for file in _users_files(plan, files):
+        try:
+            require_content(file)
+            if not Path(file).exists():
+                raise InputError(
+                    f"{file}: there is no such file. Paths start from the file that holds them."
+                )
+        except InputError as error:
+            absent.append(file)
+            missing.append(str(error))
     # A reader's own words for a missing file would say it twice.
     lines = (line for text in problems for line in text.splitlines())
     missing += (line for line in lines if not any(f"{file}:" in line for file in absent))
-    missing.raise_any()
+    Problems(once_each(missing)).raise_any()
 
 
 def checked_schedule(plan: Plan) -> Schedule:
@@ -54,6 +66,7 @@ def checked_schedule(plan: Plan) -> Schedule:
     state, schedule = "", None
     with suppress(InputError, OSError):
         _names(plan)
+        require_own_folder(plan)
         schedule = Schedule(plan)
         statuses = ((file, Path(file).stat()) for file in _users_files(plan, schedule.files))
         files = (f"{file} {status.st_size} {status.st_ctime_ns}" for file, status in statuses)

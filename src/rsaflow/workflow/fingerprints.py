@@ -3,17 +3,24 @@
 import hashlib
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 
+from isal import isal_zlib
+
+from rsaflow.errors import InputError
+from rsaflow.io.files import read_text, with_companions, write_text
 from rsaflow.workflow.location import PACKAGE
 
 IMPORT = re.compile(r"^ *(?:from ([\w.]+) import (\([^)]*\)|.*)|import ([\w.]+))", re.MULTILINE)
 LIBRARIES = {name: name for name in ("matplotlib", "nibabel", "numba", "numpy", "scipy", "seaborn")}
 LIBRARIES |= {name: name for name in ("pandas", "h5py", "openpyxl", "pynwb", "pymatreader")}
 LIBRARIES |= {"PIL": "pillow", "skimage": "scikit-image", "sklearn": "scikit-learn"}
-LARGEST_HASHED = 4_000_000  # bytes
+LIBRARIES |= {"SimpleITK": "simpleitk"}
+LARGEST_REREAD, SAMPLE_BYTES = 1_000_000, 2**14
+CHECKSUMS = Path(".snakemake", "rsaflow.checksums")
 
 
 @cache
@@ -33,11 +40,45 @@ def code_fingerprint(*modules: str) -> str:
 
 @cache
 def file_fingerprint(path: str) -> str:
-    """Changes when a file is replaced, even by an older one, which Snakemake would overlook."""
+    """Of the content, since Snakemake overlooks a file that is replaced by one no newer."""
+    return " ".join(map(_checksum, with_companions(path)))
+
+
+@cache
+def sampled_fingerprint(path: str) -> str:
+    """The same for copies of a file, and quick however large it is."""
+    size = Path(path).stat().st_size
+    digest = hashlib.sha256(str(size).encode())
+    with Path(path).open("rb") as stream:
+        for start in range(0, size, max(size // 16, SAMPLE_BYTES)):
+            stream.seek(start)
+            digest.update(stream.read(SAMPLE_BYTES))
+    return digest.hexdigest()[:32]
+
+
+def _checksum(path: str) -> str:
+    """A large file is read again only if its status has changed, which no copy can hide."""
     status = Path(path).stat()
-    if status.st_size > LARGEST_HASHED:
-        return f"{status.st_size} {status.st_mtime_ns}"
-    return hashlib.sha256(Path(path).read_bytes()).hexdigest()
+    if status.st_size <= LARGEST_REREAD:
+        return hashlib.sha256(Path(path).read_bytes()).hexdigest()
+    memo = CHECKSUMS / text_fingerprint([path])
+    stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}\n"
+    with suppress(InputError):
+        if (known := read_text(memo)).startswith(stamp):
+            return known.removeprefix(stamp)
+    checksum = 0
+    with Path(path).open("rb") as stream:
+        while block := stream.read(2**22):
+            checksum = isal_zlib.crc32(block, checksum)
+    write_text(memo, stamp + (result := f"{status.st_size} {checksum}"))
+    return result
+
+
+def installed(library: str) -> str:
+    """Its version, or '' for an extra that is not there."""
+    with suppress(metadata.PackageNotFoundError):
+        return metadata.version(library)
+    return ""
 
 
 def text_fingerprint(texts: Iterable[str]) -> str:
@@ -62,7 +103,7 @@ def _scan(file: Path) -> tuple[set[str], list[Path]]:
 
 @cache
 def _version(library: str) -> str:
-    return f"{library} {metadata.version(library)}"
+    return f"{library} {installed(library)}"
 
 
 @cache

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from rsaflow.errors import InputError
 from rsaflow.io.conditions import read_conditions
+from rsaflow.io.files import VOLUME_SUFFIXES
 
 LEAST_MB, LEAST_MINUTES = 600, 5
 
@@ -35,9 +36,11 @@ def drawing(size: Size) -> tuple[float, float]:
     return 600 + 500 * size.pairs + 8 * size.run, size.inputs * (3 + 50 * size.pairs)
 
 
-def requests(needs: tuple[float, float], attempt: int) -> dict[str, int]:
-    amounts = {"mem_mb": LEAST_MB + needs[0], "runtime": LEAST_MINUTES + needs[1] / 60}
-    return {name: math.ceil(amount) * 2 ** (attempt - 1) for name, amount in amounts.items()}
+def requests(needs: tuple[float, float], attempt: int, together: int = 1) -> dict[str, int]:
+    """The minutes of jobs that are submitted `together` add up, so they share the least."""
+    minutes = max(1, round(LEAST_MINUTES / max(together, 1) + needs[1] / 60))
+    amounts = {"mem_mb": math.ceil(LEAST_MB + needs[0]), "runtime": minutes}
+    return {name: amount * 2 ** (attempt - 1) for name, amount in amounts.items()}
 
 
 def measure(files: Sequence[str], conditions_file: str, resamples: int) -> Size:
@@ -47,7 +50,7 @@ def measure(files: Sequence[str], conditions_file: str, resamples: int) -> Size:
         conditions = _count_conditions(conditions_file)
     for file in files:
         with suppress(InputError, OSError):
-            if file.lower().endswith((".nii", ".nii.gz")):
+            if file.lower().endswith(VOLUME_SUFFIXES):
                 shapes.append(_shape(file))
             else:
                 text += Path(file).stat().st_size

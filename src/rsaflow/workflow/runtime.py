@@ -1,19 +1,24 @@
 """The frame around every job: its inputs, its log, its errors and its tables."""
 
 import gc
+import re
 import sys
 import traceback
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from rsaflow.errors import InputError
 from rsaflow.io.conditions import Conditions, read_conditions
-from rsaflow.io.paths import Member
-from rsaflow.io.results import Note, write_table
+from rsaflow.io.files import written
+from rsaflow.io.paths import Member, shared_names
+from rsaflow.io.results import Caution, Note, write_table
 from rsaflow.stacks.stack import Stack
 from rsaflow.stacks.storage import read_stack
+from rsaflow.workflow import ledger
+from rsaflow.workflow.fingerprints import text_fingerprint
 from rsaflow.workflow.step import NOTE_COLUMNS, AnySettings, Settings
 
 FAILED = "Error: "
@@ -39,6 +44,7 @@ class Running:
         self.orders = Orders.model_validate_json(snakemake.params.job["orders"])
         self.folder, self.mark = self.orders.folder, SIMULATED if self.orders.simulated else ""
         self.notes: list[tuple[str, str, Note]] = []
+        self.cautions: list[Caution] = []
 
     @cached_property
     def conditions(self) -> Conditions:
@@ -74,10 +80,12 @@ def run(snakemake: Any) -> None:
     job, log = Running(snakemake), Path(snakemake.log[0])
     gc.freeze()
     gc.enable()
+    step, fingerprint = job.orders.step, ledger.FAILED
     log.write_text("")
     try:
-        job.orders.step.run(job)
+        step.run(job)
         _write_notes(job, log)
+        fingerprint = text_fingerprint(snakemake.params.job.values())
     except (InputError, OSError) as error:
         print(f"{FAILED}{error}", file=sys.stderr)
         log.write_text(f"{FAILED}{error}\n", "utf-8")
@@ -85,14 +93,28 @@ def run(snakemake: Any) -> None:
     except Exception:
         log.write_text(traceback.format_exc(), "utf-8")
         raise
+    finally:
+        files = [*written, *job.output, log]
+        with suppress(InputError, OSError):  # a full disk has been reported already
+            ledger.record(job.folder, step.job, fingerprint, job.input, files)
     gc.freeze()  # spares the exit that search too
 
 
 def _write_notes(job: Running, log: Path) -> None:
+    outside = {p: name for p, name in shared_names(job.orders.step.files).items() if "…" in name}
+    paths = re.compile("|".join(map(re.escape, sorted(outside, key=len)[::-1])) or "(?!)")
+
+    def shown(text: str) -> str:
+        return paths.sub(lambda found: outside[found[0]], text)
+
     cells = {
-        (source, member or "n/a", note["kind"], note["id"], note["note"]): note["excluded"]
+        (source, member or "n/a", note["kind"], shown(note["id"]), shown(note["note"])): (
+            note["excluded"]
+        )
         for source, member, note in job.notes
     }
+    if "cautions" in job.orders.step.tables:
+        job.write_rows("cautions", map(Caution._asdict, job.cautions))
     for table in job.orders.step.tables:
         if table in ("notes", "window_notes", "exclusions"):
             kept = filter(cells.get, cells) if table == "exclusions" else cells

@@ -123,6 +123,9 @@ class Source:
     shares: Callable[[Member], Sequence[Recording]] | None = lambda member: ()
     has_halves: bool = False
     timed: Timed | None = None
+    # Its members' RDMs, or stand-ins with their conditions; none if only a job can tell those.
+    outline: Callable[[], Sequence[Stack]] = list
+    checks: Sequence[str] = ()  # other jobs' files, which must stand before members are joined
 
     @cached_property
     def levels(self) -> list[Member]:

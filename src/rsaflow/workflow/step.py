@@ -7,6 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer
 
+from rsaflow.errors import about
+from rsaflow.io.results import Caution
+from rsaflow.rdm import shared_ids
+from rsaflow.study.schema import FigureSpec
 from rsaflow.workflow import resources
 
 if TYPE_CHECKING:
@@ -37,6 +41,7 @@ class Table(NamedTuple):
 
 
 NOTE_COLUMNS = ("source", "member", "kind", "id", "note")
+CAUTIONS = {"cautions": Table(columns=Caution._fields)}
 NOTES = {
     "exclusions": Table("What was left out, and why", NOTE_COLUMNS),
     "notes": Table("All notes on the inputs", NOTE_COLUMNS),
@@ -59,10 +64,17 @@ class Step(Settings):
     def run(self, job: "Running") -> None:
         raise NotImplementedError
 
+    def rehearse(self, job: "Running") -> None:
+        """Quickly raise what `run` would. This job has stacks and conditions, and no files."""
+
     def needs(self, size: resources.Size) -> tuple[float, float]:
         """Megabytes and seconds, above the least."""
         megabytes = 25 * min(size.text, 150) + 300 * size.pairs + 12 * size.run
         return megabytes, size.text + size.series / 10
+
+    @property
+    def job(self) -> str:
+        return f"{self.rule()}/{self.key}"
 
     @classmethod
     def rule(cls) -> str:
@@ -88,7 +100,16 @@ class Figure(Step):
     scaling: str = "percentiles"
 
     def run(self, job: "Running") -> None:
+        self.rehearse(job)
         resolve_name("rsaflow.workflow.drawing:draw_figure")(job, self)  # matplotlib is slow
+
+    def rehearse(self, job: "Running") -> None:
+        if isinstance(spec := self.options, FigureSpec):
+            with about(f"figure '{self.key}'"):
+                spec.require_levels([len(job.conditions.levels(name)) for name in spec.columns])
+            with about(" against ".join(f"'{name}'" for name in self.rdms)):
+                if spec.in_common:
+                    shared_ids(*(job.stack(name).conditions for name in self.rdms))
 
     def needs(self, size: resources.Size) -> tuple[float, float]:
         return resources.drawing(size)

@@ -11,6 +11,7 @@ from rsaflow.analyses.relatedness.analysis import Relatedness
 from rsaflow.analyses.testing import (
     Decided,
     Permuted,
+    Rehearsed,
     Spread,
     Testing,
     categories_of,
@@ -44,6 +45,12 @@ class CategoryFigure(ByCategory):
     kind: Literal["category_effect", "discriminant"]
     rdms: Annotated[Texts, Field(min_length=1, max_length=100)]
     category: Text
+
+    def require_levels(self, counts: Sequence[int]) -> None:
+        if self.kind == "discriminant" and counts[0] != 2:
+            raise InputError(
+                f"a discriminant needs 2 categories, and column '{self.category}' has {counts[0]}."
+            )
 
 
 class SetContrast(PairSpec):
@@ -168,7 +175,7 @@ def _discriminant(stack: Stack, named: Mapping[str, str], asked: Question) -> tu
     return test | {"permuted": sides.permuted}, result.projections
 
 
-class OnPair(Testing):
+class OnPair(Rehearsed):
     """Tests a − b under each scaling, on the conditions that both have."""
 
     def members(self, conditions: Conditions, column: str, ids: Sequence[str]) -> dict[str, str]:

@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 
 from rsaflow.analyses.categories.analysis import CategoryFigure, SetContrast, set_members
 from rsaflow.analyses.layouts import arrangement_rows
-from rsaflow.errors import InputError
 from rsaflow.io.results import Row
 from rsaflow.viz import panels, style
 from rsaflow.viz.page import BELOW, Box, Drawing, Material, grid
@@ -56,14 +55,6 @@ def category_effect(material: Material[CategoryFigure]) -> Drawing:
             "± 1 standard error, with two-sided bootstrap p values."
         )
     return Drawing(page, caption)
-
-
-def discriminant_table(request: Request[CategoryFigure]) -> list[Row]:
-    """The discriminant tests and their projections."""
-    column = request.options.category
-    if (count := len(request.conditions.levels(column))) != 2:
-        raise InputError(f"a discriminant needs 2 categories, and column '{column}' has {count}.")
-    return request.test_rows()
 
 
 def discriminant(material: Material[CategoryFigure]) -> Drawing:

@@ -139,6 +139,24 @@ class CompareModels(Testing):
     spec: ModelComparison
     generalise: Generalisation
 
+    def rehearse(self, job: Running) -> None:
+        from rsaflow.inference.model_comparison import comparable  # imports numba, which is slow
+
+        spec = self.spec
+        with about(f"model comparison '{self.key}'"):
+            stack, asked = job.stack(spec.rdm), self.question(job, spec)
+            rdms = {name: model.rdm for name, model in self.models(job, spec.scored).items()}
+            comparable(
+                {who.name(spec.rdm): stack.select(who).rdm() for who in stack.subjects},
+                {name: rdms[name] for name in spec.models},
+                spec.comparator,
+                self.generalise,
+                [model.rdm for model in asked.given],
+                {key: {name: rdms[name] for name in sum_} for key, sum_ in spec.weighted.items()},
+                asked.twins,
+                spec.keep_twin_pairs,
+            )
+
     def run(self, job: Running) -> None:
         spec = self.spec
         with about(f"model comparison '{self.key}'"):

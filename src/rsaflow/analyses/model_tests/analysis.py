@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, Literal, TypedDict
 import numpy as np
 from pydantic import Field
 
-from rsaflow.analyses.testing import Decided, Testing, categories_of, decided, on
+from rsaflow.analyses.testing import Decided, Rehearsed, categories_of, decided, on
 from rsaflow.engine.differences import ScaledDifference
 from rsaflow.engine.evaluation import evaluate
 from rsaflow.engine.question import Model, Question
@@ -110,7 +110,7 @@ class Effects(TypedDict, total=False):
     shortfall_cure: str | None
 
 
-class TestModels(Testing):
+class TestModels(Rehearsed):
     tables: ClassVar = {
         "models": Table("Each model against each RDM, with Holm's correction over models")
     }

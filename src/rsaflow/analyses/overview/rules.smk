@@ -47,7 +47,7 @@ for source in plan.sources.values():
             params:
                 job=drawing.params,
             resources:
-                **drawing.resources,
+                **drawing.resources_in_group,
             group:
                 "figures"
             log:
@@ -76,7 +76,7 @@ for source in plan.sources.values():
             params:
                 job=drawing.params,
             resources:
-                **drawing.resources,
+                **drawing.resources_in_group,
             wildcard_constraints:
                 place=one_of(source.places),
             group:

@@ -18,7 +18,7 @@ from rsaflow.stacks.stack import Provenance, Stack
 from rsaflow.workflow.part import Part
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.source import Source
-from rsaflow.workflow.step import Figure, Step, Table
+from rsaflow.workflow.step import CAUTIONS, Figure, Step, Table
 
 PERMUTATIONS = 2000
 LEAST_IMPRINT = 0.2
@@ -62,7 +62,7 @@ class AssessRdms(Testing):
         "distances": Table(
             "The distance that each RDM has", ["rdm", "source", "distance", "noise"]
         ),
-        "cautions": Table(columns=Caution._fields),
+        **CAUTIONS,
     }
     families: list[str]  # of each RDM
 
@@ -81,9 +81,7 @@ class AssessRdms(Testing):
             uneven = dict(trial_cautions(stack)) | uneven
         job.write_rows("reliability", rows)
         job.write_rows("distances", distances)
-        job.write_rows(
-            "cautions", map(Caution._asdict, [*uneven.values(), *amplitudes, *_cautions(rows)])
-        )
+        job.cautions += [*uneven.values(), *amplitudes, *_cautions(rows)]
 
 
 def trial_cautions(stack: Stack) -> Iterator[tuple[Member, Caution]]:

@@ -11,6 +11,7 @@ from pydantic import Field
 from rsaflow.analyses.testing import (
     Decided,
     Permuted,
+    Rehearsed,
     Testing,
     categories_of,
     decided,
@@ -80,7 +81,7 @@ class Single(Decided):
     higher: bool
 
 
-class RelateRdms(Testing):
+class RelateRdms(Rehearsed):
     tables: ClassVar = {
         "relatedness": Table(
             "Correlations between RDMs, with one-sided permutation p values",

@@ -18,6 +18,7 @@ from rsaflow.analyses.searchlight.mapping import (
 from rsaflow.analyses.searchlight.spheres import sphere_steps
 from rsaflow.analyses.testing import on
 from rsaflow.errors import InputError, Problems, about
+from rsaflow.io.masks import read_mask
 from rsaflow.io.nifti import read_grid
 from rsaflow.io.paths import Member
 from rsaflow.sources.fmri.checks import fold_problems
@@ -118,7 +119,12 @@ class Searchlights(Part):
         grids = {
             label: read_grid(file) for label, file in first_runs.items() if Path(file).is_file()
         }
-        first = next(iter(grids), "")
+        masks = {m.label: self.fmri.mask(spec.mask, m) for m in sessions if spec.mask}
+        first, found = next(iter(grids), ""), Problems()
+        for label in (label for label in grids if spec.mask and Path(masks[label].file).is_file()):
+            with found.noted():
+                read_mask(grid=grids[label], **masks[label].model_dump())
+        found.raise_any()
         for label, grid in grids.items():
             with about(label):
                 sphere_steps(grid, spec.radius_mm)

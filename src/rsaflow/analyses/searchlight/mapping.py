@@ -13,7 +13,8 @@ from rsaflow.arrays import Bools, Floats
 from rsaflow.engine.evaluation import Findings, evaluate, scorer
 from rsaflow.errors import InputError, about
 from rsaflow.io.files import replacing
-from rsaflow.io.nifti import Grid, read_grid, read_maps, read_mask, require_same_grid, write_image
+from rsaflow.io.masks import read_mask
+from rsaflow.io.nifti import Grid, read_grid, read_maps, require_same_grid, write_image
 from rsaflow.io.paths import Member
 from rsaflow.io.results import Row, read_rows
 from rsaflow.sources.fmri.mapping import OnRuns
@@ -144,6 +145,11 @@ class JoinMaps(Testing):
     }
     spec: Searchlight
     joint: dict[str, dict[str, list[str]]]  # subject or group → statistic → a file for each model
+
+    def rehearse(self, job: Running) -> None:
+        with about(f"searchlight '{self.key}'"):
+            models = self.models(job, self.spec.models)
+            scorer(job.conditions.ids, models, self.question(job, self.spec))
 
     def run(self, job: Running) -> None:
         spec, reference = self.spec, job.input.maps[0]

@@ -19,6 +19,7 @@ for name in plan.study.searchlights:
         input:
             runs=scanning.files,
             realigned=scanning.results,
+            no_copies=lights.fmri.samples("{session}"),
             stacks=scanning.stacks,
             common=wiring.common,
         output:
@@ -47,6 +48,7 @@ for name in plan.study.searchlights:
             maps=[file for session in SESSIONS for file in lights.maps(name, session)],
             peaks=expand(scanning.tables["peaks"], session=SESSIONS),
             provenance=expand(provenance, session=SESSIONS),
+            no_copies=lights.fmri.distinct_sessions(),
             stacks=testing.stacks,
             common=wiring.common,
         output:

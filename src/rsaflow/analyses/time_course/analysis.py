@@ -97,7 +97,9 @@ class TimeCourses(Part):
         for name, spec in self.keys.time_courses.items():
             yield self.windows(name)
             models = self.plan.predictions(spec, f"time_courses.{name}")
-            yield TestTimeCourse(**on(self.plan, name, models), spec=spec)
+            yield TestTimeCourse(
+                **on(self.plan, name, models), spec=spec, source=self._source(name)[0].key
+            )
 
     def problems(self) -> Iterator[str]:
         plan, limit = self.plan, f"may be {MOST_VALUES:,} at most. Raise `step_ms`."
@@ -166,6 +168,15 @@ class TestTimeCourse(Testing):
         "time_course_notes": Table("What the time courses used and left out"),
     }
     spec: TimeCourse
+    source: str
+
+    def rehearse(self, job: Running) -> None:
+        with about(f"time course '{self.key}'"):
+            asked = replace(self.question(job, self.spec), permutations=19)
+            for name, model in self.models(job, self.spec.models).items():
+                over_time(
+                    Stack.standing_in(job.stack(self.source).conditions, ""), name, model, asked
+                )
 
     def run(self, job: Running) -> None:
         spec, stack = self.spec, read_stack(job.input.windows)

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 from tqdm import tqdm
 
 from rsaflow.errors import InputError, Problems, about, listing, suggestion
-from rsaflow.io.nifti import read_grid, read_mask, require_same_grid
+from rsaflow.io.masks import read_mask
+from rsaflow.io.nifti import RAW, read_grid, require_same_grid
 from rsaflow.io.paths import Member, entities, identity
 from rsaflow.io.tables import read_table
 from rsaflow.sources.fmri import rois
@@ -18,6 +20,9 @@ from rsaflow.sources.fmri.realign import check_run, require_library
 from rsaflow.sources.fmri.session import Session, load_session
 from rsaflow.sources.fmri.settings import Glm
 from rsaflow.sources.fmri.source import FmriSource
+
+# The parts of a BIDS name that tell versions of one acquisition apart.
+VERSIONS = {"rec", "echo", "part", "desc", "space", "res", "cohort", "variant", "proc"}
 
 
 def problems(fmri: FmriSource) -> list[str]:
@@ -59,12 +64,22 @@ def fold_problems(fmri: FmriSource, purpose: str) -> list[str]:
 
 def _listings(fmri: FmriSource) -> Iterator[str]:
     uses: dict[object, str] = {}
+    versions: dict[object, Run] = {}
     for kind, sessions in (("run", fmri.raw_sessions), ("localizer run", fmri.raw_localizers)):
         for member, runs in sessions.items():
             for run in runs:
                 use = f"{member.label} {kind} {run['run']}"
                 if (other := uses.setdefault(identity(run["bold"]), use)) != use:
                     yield f"{run['bold']}: this is both {other} and {use}. List each run once."
+                elif (named := _acquisition(run)) and not fmri.spec.allow_copies:
+                    first, differing = versions.setdefault((member, named), run), set[str]()
+                    differing.update(key for key, _ in _named(run) ^ _named(first))
+                    if differing and differing <= VERSIONS:
+                        yield (
+                            f"{run['bold']}: by its name, this is another version of "
+                            f"{first['bold']}, with the same noise. Keep one in the runs table. If "
+                            "they are two acquisitions, set `fmri.allow_copies: true`."
+                        )
     if fmri.spec.realign:
         if any(run["motion"] for runs in fmri.raw_sessions.values() for run in runs):
             yield (
@@ -72,6 +87,16 @@ def _listings(fmri: FmriSource) -> Iterator[str]:
                 "Remove `realign`, or give the raw runs and no `motion` column."
             )
         require_library()
+
+
+def _named(run: Run) -> set[tuple[str, str]]:
+    return {(key, value.lstrip("0")) for key, value in entities(run["bold"]).items()}
+
+
+def _acquisition(run: Run) -> frozenset[tuple[str, str]]:
+    """What a BIDS name says of when a run was recorded; nothing for other names."""
+    named = {key: value for key, value in _named(run) if key not in VERSIONS}
+    return frozenset(named.items() if {"sub", "task"} <= set(named) else ())
 
 
 def _too_few_runs(fmri: FmriSource) -> Iterator[str]:
@@ -92,10 +117,8 @@ def _circular_localizers(fmri: FmriSource) -> Iterator[str]:
     """A smoothed copy of an analysed run is no localizer."""
 
     def marks(run: Run) -> set[object]:
-        named = entities(run["bold"])
-        acquisition = tuple(map(named.get, ("sub", "ses", "task", "acq", "dir", "run")))
         files = map(identity, filter(None, [run["events"], run["motion"]]))
-        return {*files, *[acquisition] * ({"sub", "task"} <= set(named))}
+        return {*files, *filter(None, [_acquisition(run)])}
 
     analysed = {
         mark: run for runs in fmri.raw_sessions.values() for run in runs for mark in marks(run)
@@ -180,12 +203,10 @@ def _voxel_check(fmri: FmriSource) -> Callable[[Member, str, Problems], None]:
         step = fmri.selections[member]
         if any(map(fmri.plan.is_imported, [bold, *step.files])):
             return
-        grid, space = read_grid(bold), entities(bold).get("space")
+        grid = read_grid(bold)
+        grid = replace(grid, named=grid.named or RAW * fmri.spec.realign)
         read = cache(lambda mask: read_mask(grid=grid, **mask.model_dump()))
-        for file in dict.fromkeys(step.files) if space else ():
-            if (other := entities(file).get("space", space)) != space:
-                raise InputError(f"{file}: this is in space {other}, and the runs are in {space}.")
-        where = grid.shape, grid.affine.tobytes(), grid.space
+        where = grid.shape, grid.affine.tobytes(), grid.space, grid.named, grid.fault
         scores = np.zeros(np.prod(grid.shape))
         for key, roi in step.choices.items():
             if (tried := (where, key, roi.mask, *roi.exclude)) not in passed:

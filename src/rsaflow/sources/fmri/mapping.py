@@ -1,4 +1,4 @@
-"""The steps that fit every voxel: realignment, and the maps of a session."""
+"""The steps that fit every voxel: the maps of a session."""
 
 from collections.abc import Sequence
 from typing import ClassVar
@@ -8,15 +8,15 @@ from rsaflow.errors import about
 from rsaflow.io.matrices import write_square
 from rsaflow.io.nifti import write_image
 from rsaflow.io.paths import Member
-from rsaflow.io.results import Caution, write_cells
+from rsaflow.io.results import write_cells
 from rsaflow.sources.fmri import quality
 from rsaflow.sources.fmri.quality import trial_rows, volume_rows
-from rsaflow.sources.fmri.readers.runs import Run, read_sidecars, read_timing
+from rsaflow.sources.fmri.readers.runs import Run
 from rsaflow.sources.fmri.session import Session, load_session
 from rsaflow.sources.fmri.settings import Glm
 from rsaflow.workflow.resources import Size
 from rsaflow.workflow.runtime import Running
-from rsaflow.workflow.step import NOTES, Step, Table
+from rsaflow.workflow.step import CAUTIONS, NOTES, Step, Table
 
 QUALITY_TABLES = {
     "runs": Table("Each run's timing and head motion"),
@@ -38,25 +38,6 @@ class OnRuns(Step):
 
     def needs(self, size: Size) -> tuple[float, float]:
         return 12 * (size.run + size.maps), size.series * (0.1 + size.conditions / 5e3)
-
-
-class RealignRun(Step):
-    """One raw run, moved onto its session's first volume, and its six motion parameters."""
-
-    raw: Run
-    reference: str
-    tr_s: float | None
-
-    def run(self, job: Running) -> None:
-        from rsaflow.sources.fmri.realign import realign_run  # slow to import
-
-        bold, sidecars = self.raw["bold"], self.raw["sidecars"]
-        timing = read_timing(bold, sidecars, self.tr_s)
-        fields = {"StartTime": timing.start} | read_sidecars(sidecars)
-        realign_run(bold, self.reference, timing.tr, fields, **job.output, description=job.mark)
-
-    def needs(self, size: Size) -> tuple[float, float]:
-        return 16 * size.run, 20 * size.series
 
 
 class MapResponsiveness(OnRuns):
@@ -92,7 +73,7 @@ class MapSession(OnRuns):
     tables: ClassVar = {
         **QUALITY_TABLES,
         "trials": Table("Trials of each condition in the selection runs and the analysed runs"),
-        "cautions": Table(columns=Caution._fields),
+        **CAUTIONS,
         **NOTES,
     }
     parts: list[str]  # keys of `split_runs`
@@ -118,5 +99,5 @@ class MapSession(OnRuns):
         for table, rows in zip(QUALITY_TABLES, (*checked, list(volume_rows(session))), strict=True):
             job.write_rows(table, ({"member": label, **row} for row in rows))
         job.write_rows("trials", trials)
-        job.write_rows("cautions", map(Caution._asdict, quality.cautions(label, *checked)))
+        job.cautions += quality.cautions(label, *checked)
         job.note(session.notes, "fmri", label)

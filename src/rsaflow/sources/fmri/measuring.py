@@ -1,16 +1,18 @@
 """The steps that choose a session's ROIs, and give their RDMs from one reading of its runs."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
+from typing import ClassVar
 
 import numpy as np
 
 from rsaflow.arrays import Bools, Ints
 from rsaflow.errors import about
-from rsaflow.io.nifti import read_grid, read_maps, read_mask, require_same_grid, write_image
-from rsaflow.io.results import absent_conditions, exclusion
+from rsaflow.io.masks import read_mask, share_outside
+from rsaflow.io.nifti import Grid, read_grid, read_maps, require_same_grid, write_image
+from rsaflow.io.results import absent_conditions, exclusion, mostly_lost
 from rsaflow.sources.fmri import rois
 from rsaflow.sources.fmri.glm import BLOCK_VOXELS
 from rsaflow.sources.fmri.mapping import OnRuns
@@ -19,22 +21,25 @@ from rsaflow.sources.fmri.session import Session
 from rsaflow.sources.fmri.settings import Choice
 from rsaflow.stacks.estimation import Measured, Observed, estimate
 from rsaflow.stacks.stack import Stack
+from rsaflow.study.base import MaskFile
 from rsaflow.study.distance import Distance
 from rsaflow.workflow.resources import Size
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.source import Measure
-from rsaflow.workflow.step import Settings, Step
+from rsaflow.workflow.step import CAUTIONS, NOTES, Settings, Step
 
 
 class SelectRois(Step):
     """It never sees the analysed runs."""
 
+    tables: ClassVar = NOTES | CAUTIONS
     choices: dict[str, Choice]
+    first_run: str  # whose header places the masks
     midline_mm: float
 
     def run(self, job: Running) -> None:
         reference, contrasts = job.input.responsiveness, job.input.get("contrasts", [])
-        grid, (responsiveness,) = read_grid(reference), read_maps(reference)
+        grid, (responsiveness,) = read_grid(self.first_run), read_maps(reference)
         read = cache(lambda mask: read_mask(grid=grid, **mask.model_dump()))
 
         @cache
@@ -54,7 +59,23 @@ class SelectRois(Step):
         masks = {name: mask for key in self.choices for name, mask in masks_of(key).items()}
         for name, mask in masks.items():
             write_image(rois.mask_file(job.folder, self.key, name), mask, grid, job.mark)
+        self._note_losses(job, grid, np.isfinite(responsiveness), read)
         rois.save_voxels(job.output.voxels, masks)
+
+    def _note_losses(
+        self, job: Running, grid: Grid, live: Bools, read: Callable[[MaskFile], Bools]
+    ) -> None:
+        outside = cache(lambda mask: share_outside(mask.file, grid, mask.threshold, mask.labels))
+        for key, mask in ((key, roi.mask) for key, roi in self.choices.items() if roi.mask):
+            size, silent = read(mask).sum(), np.sum(read(mask) & ~live)
+            reasons = {
+                f"{silent} of the mask's {size} have no signal": silent > 0,
+                f"{outside(mask):.0%} of the mask is outside the runs": outside(mask) >= 0.005,
+            }
+            notes = (exclusion("voxels", key, text) for text, holds in reasons.items() if holds)
+            job.note(notes, key, self.key)
+            lost = 1 - (1 - outside(mask)) * (1 - silent / size)
+            job.cautions += mostly_lost(f"{key}_{self.key}", lost, "mask's voxels")
 
 
 class ExportMask(Step):
@@ -83,6 +104,7 @@ class Alike(Settings):
 
 
 class MeasureSession(Measure, OnRuns):
+    tables: ClassVar = NOTES | CAUTIONS
     groups: list[Alike]
     two_sets: list[str]  # the ROIs that have them
 
@@ -127,6 +149,8 @@ class MeasureSession(Measure, OnRuns):
                     if silent := np.isnan(data.whole.ensembles[0].patterns).any(axis=0).sum():
                         reason = f"{silent} have no signal in an analysed run"
                         notes.append(exclusion("voxels", place, reason))
+                        share, name = silent / len(channels[place]), self.member.name(place)
+                        job.cautions += mostly_lost(name, share, "ROI's voxels")
                     notes += on_halves
                     yield stack
                 job.note([*notes, *lost()], key, self.member.label)

@@ -82,9 +82,9 @@ def hemisphere_parts(
     """The parts of a mask that share an ROI's voxels equally. The midline is in neither side."""
     if hemisphere == "both":
         return {"whole": mask}
-    if not grid.space:
+    if grid.fault:
         raise InputError(
-            "the runs' headers have no sform or qform, so left and right are unknown. "
+            f"the runs' header {grid.fault}, so left and right are unknown. "
             "Give each hemisphere a mask of its own."
         )
     x = grid.x_mm() - midline_mm

@@ -1,14 +1,18 @@
 """Runs → the maps that choose voxels → ROIs → each session's piece of the stack."""
 
-from rsaflow.sources.fmri.mapping import FitLocalizer, MapResponsiveness, MapSession, RealignRun
+from rsaflow.sources.fmri.copies import CompareSessions, SampleRuns, compared_file, samples_file
+from rsaflow.sources.fmri.mapping import FitLocalizer, MapResponsiveness, MapSession
 from rsaflow.sources.fmri.measuring import ExportMask, MeasureSession, SelectRois
 from rsaflow.sources.fmri.readers.runs import realigned_files
+from rsaflow.sources.fmri.realigning import RealignRun
 from rsaflow.sources.fmri.rois import KEY, mask_file
 from rsaflow.sources.fmri.source import FmriSource
 from rsaflow.workflow.wiring import deleted
 
 fmri = plan.part(FmriSource)
 realigning = wiring.jobs(RealignRun, "{run}")
+sampling = wiring.jobs(SampleRuns, "{session}")
+comparing = wiring.jobs(CompareSessions)
 responding = wiring.jobs(MapResponsiveness, "{session}")
 localizing = wiring.jobs(FitLocalizer, "{session}")
 selecting = wiring.jobs(SelectRois, "{session}")
@@ -41,6 +45,45 @@ rule realign_run:
         **realigning.resources,
     log:
         realigning.log,
+    conda:
+        ENVIRONMENT
+    script:
+        RUN_JOB
+
+
+rule sample_runs:
+    input:
+        runs=sampling.files,
+        realigned=sampling.results,
+        common=wiring.common,
+    output:
+        samples=samples_file(OUT, "{session}"),
+    params:
+        job=sampling.params,
+    resources:
+        **sampling.resources,
+    wildcard_constraints:
+        session=SESSION,
+    log:
+        sampling.log,
+    conda:
+        ENVIRONMENT
+    script:
+        RUN_JOB
+
+
+rule compare_sessions:
+    input:
+        samples=expand(rules.sample_runs.output.samples, session=list(sampling.steps)),
+        common=wiring.common,
+    output:
+        touch(compared_file(OUT)),
+    params:
+        job=comparing.params,
+    resources:
+        **comparing.resources,
+    log:
+        comparing.log,
     conda:
         ENVIRONMENT
     script:
@@ -95,14 +138,15 @@ rule select_rois:
     input:
         responsiveness=rules.map_responsiveness.output.map,
         contrasts=selecting.results,
-        masks=selecting.files,
+        first_run_and_masks=selecting.files,
         common=wiring.common,
     output:
+        **selecting.tables,
         voxels=VOXELS,
     params:
         job=selecting.params,
     resources:
-        **selecting.resources,
+        **selecting.resources_in_group,
     wildcard_constraints:
         session=SESSION,
     group:
@@ -140,6 +184,7 @@ rule export_mask:
 rule measure_session:
     input:
         voxels=VOXELS,
+        no_copies=fmri.samples("{session}"),
         runs=fitting.files,
         realigned=fitting.results,
         common=wiring.common,

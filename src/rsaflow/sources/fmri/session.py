@@ -100,6 +100,19 @@ def load_confounds(run: Run, timing: Timing, settings: Glm) -> tuple[Confounds |
     return confounds, censored
 
 
+def read_series(path: str) -> Series:
+    """An empty volume would pass for a response, or leave no voxel with signal."""
+    series, scale, _ = read_stored(path)
+    suspects = np.flatnonzero(~np.nan_to_num(series[:, :: series.shape[1] // 500 + 1]).any(axis=1))
+    empty = [at + 1 for at in suspects.tolist() if not np.nan_to_num(series[at]).any()]
+    if empty:
+        raise InputError(
+            f"{path}: volume {listing(empty)} is empty: every voxel is NaN or 0. Make the file "
+            "again, or drop the run from the runs table."
+        )
+    return series, scale
+
+
 @dataclass(frozen=True)
 class Session:
     """Runs that are fitted together. Their images are not read until they are fitted."""
@@ -107,7 +120,7 @@ class Session:
     runs: Sequence[LoadedRun]
     grid: Grid
     order: Sequence[str] | None  # of the conditions; None sorts those that occur
-    reader: Callable[[str], Series] = lambda path: read_stored(path)[:2]
+    reader: Callable[[str], Series] = read_series
 
     @property
     def settings(self) -> Glm:
@@ -218,7 +231,8 @@ def load_session(
         with found.noted():
             timing = read_timing(run["bold"], run["sidecars"], *clock)
             with found.noted():
-                events = read_events(run["events"], timing.volumes * timing.tr, *chosen)
+                seconds = timing.volumes * timing.tr
+                events = read_events(run["events"], seconds, *chosen, settings.durations_in)
             confounds = load_confounds(run, timing, settings)
             if not found:
                 loaded.append(LoadedRun(run, settings, timing, *events, *confounds))

@@ -26,6 +26,8 @@ class Glm(Section):
     """The repetition time, if the sidecars and headers are not to be believed."""
     slice_time_reference: float | None = Field(default=None, ge=0, le=1)
     """When each volume was sampled, as a share of the repetition time; by default, `StartTime`."""
+    durations_in: Literal["s", "ms"] | None = None
+    """The unit of the events' durations. By default s, and checked for sense."""
     onset_shift_s: float = Field(default=0, ge=-60, le=60)
     """Added to every onset."""
     response: Literal["boynton", "spm", "glover"] = "boynton"
@@ -40,8 +42,8 @@ class Glm(Section):
     """What correlation distances are computed from. Other distances use betas."""
     confounds: Texts | None = None
     """Columns of the motion files to model, with * for any text; by default, the six of motion."""
-    motion_format: Literal["fsl", "spm"] | None = None
-    """The order of bare motion files that are named neither *.par nor rp_*."""
+    motion_format: Literal["fsl", "spm", "afni"] | None = None
+    """The program that wrote bare motion files, if they are not named *.par, rp_* or *.1D."""
     max_displacement_mm: PositiveFloat | None = None
     """Leave out volumes with a higher framewise displacement."""
 
@@ -111,6 +113,8 @@ class Fmri(Glm):
     """The column of their events files that names the condition."""
     realign: bool = False
     """Realign each session's runs first, and correct slice timing where a sidecar gives it."""
+    allow_copies: bool = False
+    """Take all runs as separate acquisitions, even if their noise or their names are alike."""
     midline_mm: float = 0
     """The world x coordinate between the hemispheres."""
 

@@ -1,19 +1,24 @@
 """fMRI runs and their ROIs: one stack, measured session by session."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
 from rsaflow.errors import InputError, suggestion
+from rsaflow.io.files import VOLUME_SUFFIXES
 from rsaflow.io.paths import Member
 from rsaflow.sources.fmri import mapping
+from rsaflow.sources.fmri.copies import CompareSessions, SampleRuns, compared_file, samples_file
 from rsaflow.sources.fmri.folds import Folds
 from rsaflow.sources.fmri.measuring import Alike, MeasureSession, SelectRois
 from rsaflow.sources.fmri.readers.runs import Run, read_runs, realigned_run, run_files
+from rsaflow.sources.fmri.realigning import RealignRun
 from rsaflow.sources.fmri.rois import KEY, run_parts, split_runs
 from rsaflow.sources.fmri.session import Session
 from rsaflow.sources.fmri.settings import Choice, Fmri, Keys, QualityPage, Roi
+from rsaflow.stacks.stack import Stack
 from rsaflow.study.base import MaskFile
 from rsaflow.study.distance import Distance
 from rsaflow.workflow.part import Part
@@ -137,6 +142,15 @@ class FmriSource(Part):
     def voxels_file(self, session: str) -> str:
         return f"{self.plan.folder}/work/select_rois/{session}.npz"
 
+    def samples(self, session: str) -> list[str]:
+        """The file that stands once a session's runs are known to be no copies of each other."""
+        return [] if self.spec.allow_copies else [samples_file(self.plan.folder, session)]
+
+    def distinct_sessions(self) -> list[str]:
+        """Likewise for all sessions' runs."""
+        wanted = len(self.sessions) > 1 and not self.spec.allow_copies
+        return [compared_file(self.plan.folder)] * wanted
+
     def mask(self, mask: MaskFile, member: Member) -> MaskFile:
         return mask.at(member.fill(self.plan.path(mask.file)))
 
@@ -159,12 +173,15 @@ class FmriSource(Part):
             groups.setdefault((how, roi.spares_runs), group).places[key] = list(self.places[key])
         two_sets = [key for key, roi in self.spec.rois.items() if roi.two_sets]
         fields: dict[str, Any] = {"groups": [*groups.values()], "two_sets": two_sets}
+        more: dict[str, Any] = {"checks": self.distinct_sessions(), "outline": self._outline}
         if places:
             steps = [MeasureSession(**self.on_runs(member), **fields) for member in self.sessions]
-            yield Source(KEY, places, steps, list(self.sessions), "members", has_halves=True)
+            yield Source(
+                KEY, places, steps, list(self.sessions), "members", has_halves=True, **more
+            )
 
     def steps(self) -> Iterator[Step]:
-        yield from self._realignments()
+        yield from (*self._realignments(), *self._samplings())
         localizers = dict(map(self.localizer, self.sessions if self.contrasts else ()))
         for owner, runs in localizers.items():
             fields = self.on_runs(owner, runs)
@@ -193,11 +210,13 @@ class FmriSource(Part):
                 )
                 for key, roi in self.spec.rois.items()
             }
+            masks = (mask for roi in choices.values() for mask in (roi.mask, *roi.exclude))
             steps[member] = SelectRois(
                 key=member.label,
                 choices=choices,
+                first_run=(first := self.raw_sessions[member][0]["bold"]),
                 midline_mm=self.spec.midline_mm,
-                files=[m.file for roi in choices.values() for m in (roi.mask, *roi.exclude) if m],
+                files=[first, *(mask.file for mask in masks if mask)],
                 results=self.contrast_maps(self.localizer(member)[0].label) if contrasts else [],
             )
         return steps
@@ -221,6 +240,7 @@ class FmriSource(Part):
         return {
             "subjects": len({member.subject for member in self.sessions}),
             "runs": [len(runs) for runs in self.sessions.values()],
+            "cosines": any("comp" in name.lower() for name in self.spec.confounds or ()),
             "motion": any(run["motion"] for runs in self.sessions.values() for run in runs),
         }
 
@@ -232,6 +252,30 @@ class FmriSource(Part):
         stems = (self.realigned_stem(key) for key in _run_keys(session, task, runs))
         return list(map(realigned_run, runs, stems)) if self.spec.realign else runs
 
+    def _outline(self) -> list[Stack]:
+        """A subject who has the same conditions as two others adds nothing."""
+        subjects: dict[str, dict[Member, tuple[str, ...]]] = {}
+        for member in self.sessions:
+            if not (session := self.loaded(member)):
+                return []
+            subjects.setdefault(member.subject, {})[member] = tuple(session.ids)
+        stacks, seen = list[Stack](), Counter[object]()
+        for sessions in subjects.values():
+            seen[kind := frozenset(sessions.values())] += 1
+            if seen[kind] <= 2:
+                stacks += (Stack.standing_in(ids, KEY, member) for member, ids in sessions.items())
+        return stacks
+
+    def _samplings(self) -> Iterator[Step]:
+        for member, runs in self.sessions.items():
+            localizer = self.localizer(member)[1] if self.contrasts else []
+            fields = self.on_runs(member, [*runs, *localizer])
+            fields["runs"] = runs
+            yield SampleRuns(
+                **fields, localizer=localizer, localizer_model=self.spec.localizer_model
+            )
+        yield CompareSessions()
+
     def _realignments(self) -> Iterator[Step]:
         for member, main in self.raw_sessions.items() if self.spec.realign else ():
             onto: dict[str, Any] = {"reference": main[0]["bold"], "tr_s": self.spec.tr_s}
@@ -239,7 +283,7 @@ class FmriSource(Part):
             for task, runs in (("main", main), ("localizer", localizer)):
                 for key, run in zip(_run_keys(member, task, runs), runs, strict=True):
                     files = [run["bold"], *run["sidecars"], main[0]["bold"]]
-                    yield mapping.RealignRun(key=key, raw=run, files=files, **onto)
+                    yield RealignRun(key=key, raw=run, files=files, **onto)
 
     def _quality(self, session: str) -> Figure:
         labels = self.study.labels
@@ -258,7 +302,7 @@ class FmriSource(Part):
         """The ROIs that the last of the chain excludes, which must not lead back into the chain."""
         where, rois = f"{self.plan.file}: fmri.rois.{chain[-1]}.exclude", self.spec.rois
         written = [mask.file for mask in rois[chain[-1]].exclude]
-        names = [name for name in written if not name.lower().endswith((".nii", ".nii.gz"))]
+        names = [name for name in written if not name.lower().endswith(VOLUME_SUFFIXES)]
         for name in names:
             if name not in rois:
                 hint = suggestion(name, rois)

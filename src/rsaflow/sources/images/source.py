@@ -119,7 +119,11 @@ class ImageModels(Part):
         if self.names:
             places = {name: Place(KEY, MODELS[name].title) for name in self.names}
             steps = [MeasureModel(**self.on_images(name)) for name in self.names]
-            yield Source(KEY, places, steps, split="places", shares=None)
+            yield Source(KEY, places, steps, split="places", shares=None, outline=self._outline)
+
+    def _outline(self) -> list[Stack]:
+        ids = list(self.plan.conditions.images) if self.plan.conditions else []
+        return [Stack.standing_in(ids, KEY)] if ids[1:] else []
 
     def models(self) -> Iterable[str]:
         return self.names

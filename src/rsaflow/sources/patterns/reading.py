@@ -1,7 +1,6 @@
 """Response patterns made elsewhere: their keys, and their tables, arrays and NIfTI images."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Self
 
@@ -10,30 +9,28 @@ from pydantic import Field, model_validator
 from tqdm import tqdm
 
 from rsaflow.arrays import Array, Bools, Floats
-from rsaflow.errors import InputError, Problems, listing, refuse
-from rsaflow.io.nifti import Grid, count_volumes, read_grid, read_mask, read_volumes
+from rsaflow.errors import InputError, Problems, about, listing, refuse
+from rsaflow.io.files import VOLUME_SUFFIXES, require_content
+from rsaflow.io.masks import read_mask, share_outside
+from rsaflow.io.nifti import Grid, count_volumes, read_grid, read_volumes
 from rsaflow.io.paths import resolve
 from rsaflow.io.tables import Table, read_numbers, read_table
 from rsaflow.io.variables import Variables, holds_arrays, read_variables
+from rsaflow.sources.patterns.columns import MEMBER_NAMES, channel_columns
+from rsaflow.sources.patterns.screening import PatternRows, require_no_copies, without_gaps
 from rsaflow.sources.supplied.labels import (
     Known,
     Labels,
+    chosen_cell,
     labels_of_array,
     labels_of_table,
     run_column,
     stated_labels,
 )
 from rsaflow.sources.supplied.source import ReadySource, split_part
-from rsaflow.study.base import Key, Mask, StudyKeys, Text
+from rsaflow.study.base import Key, Mask, StudyKeys, Text, Texts
 from rsaflow.study.distance import Distance
 
-# Numbers under these names would pass for a channel's responses.
-MEMBER_NAMES = ("subject", "subjects", "subj", "sub", "participant", "session")
-BOOKKEEPING = (
-    *("run", "runs", "fold", "block", "chunk", "chunks", "repeat", "repetition", "sessions"),
-    *("index", "unnamed: 0", "label", "labels", "category", "condition", "onset", "id"),
-)
-NIFTI = (".nii", ".nii.gz")
 # Patterns times voxels of the mask: 1.6 GB.
 MOST_VALUES = 200_000_000
 
@@ -45,6 +42,13 @@ class Patterns(ReadySource, Distance):
     """For an array: where its conditions are. Needed if in columns, or if it is square."""
     mask: Mask | None = None
     """For NIfTI images: the voxels to use."""
+    drop_columns: Texts = Field(default_factory=list)
+    """Columns of a table that are no channels, such as reaction times."""
+    keep_columns: Texts = Field(default_factory=list)
+    """Columns that are channels, though their names suggest otherwise."""
+    zeros: Literal["missing", "values"] | None = None
+    """What a pattern of zeros is, or a channel's run of them. By default missing, for images and
+    for estimates that are otherwise hardly ever 0."""
     two_sets: bool = False
     """Also compare patterns across odd and even runs or trials."""
 
@@ -67,22 +71,14 @@ class Keys(StudyKeys):
     patterns: dict[Key, Patterns] = Field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class PatternRows:
-    """Patterns, of which several may belong to one condition."""
-
-    values: Floats  # (rows, channels)
-    conditions: list[str]
-    runs: list[str] | None
-    channels: Sequence[str] | None  # None for voxels, which are too many to name
-
-
 def read_patterns(spec: Patterns, known: Known = None) -> PatternRows:
     """Read the patterns of a source whose paths are filled in, without those that it ignores."""
     path, selector = split_part(spec.file)
     if holds_images(spec):
         betas = find_betas(spec, known)
-        return _rows(betas.read(), betas.labels, None, spec)
+        names = betas.files if betas.files[1:] else _numbered("volume", len(betas.labels.ids))
+        rows = _rows(betas.read(), betas.labels, None, spec, names)
+        return replace(rows, outside=betas.outside)
     if holds_arrays(path):
         values, labels = _from_variables(read_variables(path), selector, spec, known)
     elif spec.ids:
@@ -90,17 +86,25 @@ def read_patterns(spec: Patterns, known: Known = None) -> PatternRows:
         values = _by_row(read_numbers(path, selector), labels, spec.conditions_in, path)
     else:
         return _from_table(read_table(path, [spec.id_from or "id"], selector), spec, known)
-    return _rows(values, labels, [str(number + 1) for number in range(values.shape[1])], spec)
+    channels = [str(number + 1) for number in range(values.shape[1])]
+    return _rows(values, labels, channels, spec, _numbered("pattern", len(values)))
 
 
-def _rows(values: Array, labels: Labels, channels: list[str] | None, spec: Patterns) -> PatternRows:
-    kept = [row for row, name in enumerate(labels.ids) if name not in spec.ignore]
-    return PatternRows(
-        np.asarray(values if len(kept) == len(values) else values[kept], float),
-        [labels.ids[row] for row in kept],
-        labels.runs and [labels.runs[row] for row in kept],
-        channels,
-    )
+def _rows(
+    values: Array, labels: Labels, channels: list[str] | None, spec: Patterns, names: list[str]
+) -> PatternRows:
+    if labels.runs:
+        names = [f"{name} (run {run})" for name, run in zip(names, labels.runs, strict=True)]
+    rows = PatternRows(np.require(values, float, "W"), labels.ids, labels.runs, channels, names)
+    with about(spec.file):
+        rows = without_gaps(rows.where(~np.isin(labels.ids, spec.ignore)), spec.zeros)
+        if not spec.allow_copies:
+            require_no_copies(rows)
+    return rows
+
+
+def _numbered(noun: str, count: int) -> list[str]:
+    return [f"{noun} {number + 1}" for number in range(count)]
 
 
 def _from_table(table: Table, spec: Patterns, known: Known) -> PatternRows:
@@ -112,10 +116,8 @@ def _from_table(table: Table, spec: Patterns, known: Known) -> PatternRows:
         )
     table = table.where(np.array([name not in spec.ignore for name in table.text(id_column)]))
     repeats = [name for name in (run_column(table, spec), "trial") if name and table.has(name)]
-    label_columns = {table.position(name) for name in (id_column, *repeats)}
-    channels = [index for index in range(len(table.header)) if index not in label_columns]
+    channels = channel_columns(table, [id_column, *repeats], spec.keep_columns, spec.drop_columns)
     names = [table.header[index] for index in channels]
-    _require_channels(table, names)
     with problems.noted():
         labels = labels_of_table(table, spec, known)
     if not repeats:
@@ -124,31 +126,20 @@ def _from_table(table: Table, spec: Patterns, known: Known) -> PatternRows:
     with problems.noted():
         values = table.numbers(channels, missing=True)
     problems.raise_any()
-    return _rows(values, labels, names, spec)
-
-
-def _require_channels(table: Table, names: list[str]) -> None:
-    for name in names:
-        if not name:
-            raise InputError(
-                f"{table.path}: column {table.header.index('') + 1} has no name. "
-                "Name it if it is a channel; remove it if it numbers the rows."
-            )
-        if name.casefold() in MEMBER_NAMES:
-            raise InputError(
-                f"{table.path}: column '{name}' is not a channel. Save a file for each subject "
-                "or session, and put {subject} or {session} in this source's `file`."
-            )
-        if name.casefold() in BOOKKEEPING:
-            raise InputError(
-                f"{table.path}: column '{name}' would be read as a channel. Remove it, or name it "
-                "in `run_from` if it holds the runs, or rename it if it is a channel."
-            )
+    return _rows(values, labels, names, spec, [f"line {line}" for line in table.lines])
 
 
 def _from_variables(
     file: Variables, selector: str, spec: Patterns, known: Known
 ) -> tuple[Array, Labels]:
+    file, selector = chosen_cell(file, selector)
+    cells = [name for name in file.cell_arrays if np.ndim(file.values[name][0]) == 2]
+    if selector in cells or (cells and not selector):
+        raise InputError(
+            f"{file.path}: `{selector or cells[0]}` has a matrix in each cell. End this source's "
+            f"`file` in #{selector or cells[0]},number={{subject}}, and list the cells' numbers as "
+            "its `subjects`."
+        )
     toolbox = "measurements" in file.values and "rsatoolbox_version" in file.values
     within = "obs_descriptors." if toolbox else ""
     labels = labels_of_array(file, spec, known, within)
@@ -199,6 +190,7 @@ class Betas:
     files: list[str]  # whose volumes, one after the other, are the patterns
     labels: Labels
     inside: Bools
+    outside: float  # the share of the mask that the images do not reach
 
     def read(self) -> Floats:
         """(patterns, voxels of the mask). One volume is in memory at a time."""
@@ -206,18 +198,16 @@ class Betas:
         volumes = (volume for file in self.files for volume in read_volumes(file))
         for row, volume in enumerate(tqdm(volumes, "Reading betas", len(values), delay=3)):
             values[row] = volume.ravel(order="F")[self.inside]
-        # Outside its own mask, SPM writes NaN and other programs write 0.
-        values[:, ~values.any(axis=0)] = np.nan
         return values
 
 
 def holds_images(spec: Patterns) -> bool:
-    return spec.mask is not None or spec.file.lower().endswith(NIFTI)
+    return spec.mask is not None or spec.file.lower().endswith(VOLUME_SUFFIXES)
 
 
 def listed_images(spec: Patterns) -> list[str]:
     """The images that the source's table names, if it is such a table."""
-    listed = spec.mask is not None and not spec.file.lower().endswith(NIFTI)
+    listed = spec.mask is not None and not spec.file.lower().endswith(VOLUME_SUFFIXES)
     return _files(_image_table(spec)) if listed else []
 
 
@@ -225,7 +215,7 @@ def find_betas(spec: Patterns, known: Known) -> Betas:
     """Check the table, the images' headers and the mask, without reading the images."""
     if spec.mask is None:
         raise InputError(f"{spec.file}: images need a `mask` on their source, to say which voxels.")
-    if spec.file.lower().endswith(NIFTI):
+    if spec.file.lower().endswith(VOLUME_SUFFIXES):
         files, labels, grid = [spec.file], stated_labels(spec, known), read_grid(spec.file)
         if (count := count_volumes(spec.file)) != len(labels.ids):
             raise InputError(
@@ -241,13 +231,14 @@ def find_betas(spec: Patterns, known: Known) -> Betas:
         with problems.noted():
             grid = _common_grid(table, files := _files(table))
         problems.raise_any()
-    inside = read_mask(spec.mask.file, grid, spec.mask.threshold, spec.mask.labels)
+    inside = read_mask(grid=grid, **spec.mask.model_dump())
+    outside = share_outside(spec.mask.file, grid, spec.mask.threshold, spec.mask.labels)
     if len(labels.ids) * int(inside.sum()) > MOST_VALUES:
         raise InputError(
             f"{spec.file}: {len(labels.ids):,} patterns of {inside.sum():,} voxels are more than "
             f"{MOST_VALUES:,} values. Use a smaller mask, or a file for each session."
         )
-    return Betas(files, labels, inside)
+    return Betas(files, labels, inside, outside)
 
 
 def _image_table(spec: Patterns) -> Table:
@@ -269,6 +260,7 @@ def _common_grid(table: Table, files: list[str]) -> Grid:
     faults: list[InputError] = []
     for row, file in enumerate(files):
         try:
+            require_content(file)
             if not Path(file).is_file():
                 raise InputError(f"there is no file {file}. Paths start from this table's folder.")
             grids[file] = read_grid(file)

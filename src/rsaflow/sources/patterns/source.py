@@ -4,21 +4,24 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from rsaflow.distances import Observations
 from rsaflow.errors import InputError, about, listing
 from rsaflow.io.paths import Member
-from rsaflow.io.results import Note, absent_conditions, exclusion, note
+from rsaflow.io.results import Note, absent_conditions, exclusion, mostly_lost, note
 from rsaflow.sources.patterns import reading
-from rsaflow.sources.patterns.reading import Keys, PatternRows, Patterns, read_patterns
-from rsaflow.sources.supplied.source import Supplied, quick_to_read
+from rsaflow.sources.patterns.reading import Keys, Patterns, read_patterns
+from rsaflow.sources.patterns.screening import PatternRows
+from rsaflow.sources.supplied.source import ReadFiles, Supplied, quick_to_read
 from rsaflow.stacks.estimation import Measured, by_first_choice, estimate
 from rsaflow.stacks.stack import EVERYONE, Recording, Stack
+from rsaflow.workflow.rehearsal import MOST_CONDITIONS
 from rsaflow.workflow.runtime import Running
-from rsaflow.workflow.source import Measure, Place, Source
+from rsaflow.workflow.source import Place, Source
+from rsaflow.workflow.step import CAUTIONS, NOTES
 
 
 class PatternSources(Supplied[Patterns]):
@@ -34,38 +37,46 @@ class PatternSources(Supplied[Patterns]):
 
     def filled(self, spec: Patterns, member: Member) -> dict[str, Any]:
         mask = spec.mask and spec.mask.at(member.fill(self.plan.path(spec.mask.file)))
-        return super().filled(spec, member) | {"mask": mask}
+        runs = spec.run_from and member.fill(spec.run_from)
+        return super().filled(spec, member) | {"mask": mask, "run_from": runs}
 
     def sources(self) -> Iterator[Source]:
         for key, members in self.members.items():
             images = {member: _images(spec) for member, spec in members.items()}
             files = [file for m, spec in members.items() for file in (*spec.files, *images[m])]
-            step, spec = MeasurePatterns(specs=[*members.values()], files=files), self.specs[key]
-            places = {key: Place(key, key, spec.two_sets)}
-            shares = partial(self._shares, key, images)
-            yield Source(key, places, [step], list(members), shares=shares, has_halves=True)
+            step = MeasurePatterns(
+                specs=[*members.values()], files=files, lacking=self.lacking(key)
+            )
+            places = {key: Place(key, key, self.specs[key].two_sets)}
+            shares, outline = partial(self._shares, key, images), partial(self.outline, key)
+            yield Source(
+                key, places, [step], list(members), shares=shares, has_halves=True, outline=outline
+            )
 
     def halves(self) -> Iterable[str]:
         return self.specs
 
-    def check(self, spec: Patterns, known: Sequence[str] | None, name: str) -> None:
+    def check(self, spec: Patterns, known: Sequence[str] | None, name: str) -> Stack | None:
         if reading.holds_images(spec):
-            reading.find_betas(spec, known)
-        elif quick_to_read(spec):
+            named = set(reading.find_betas(spec, known).labels.ids).difference(spec.ignore)
+            with about(f"{name}: {spec.file}"):
+                return Stack.standing_in(sorted(named)[: MOST_CONDITIONS + 1], name)
+        if quick_to_read(spec):
             rows = read_patterns(spec, known)
             # The covariance is slow to estimate, so only the variances are tried.
             quick = {"noise": "diagonal"} if spec.noise == "shrinkage" else {}
             order = known or list(dict.fromkeys(rows.conditions))
             with about(f"{name}: {spec.file}"):
                 data = observations_of(rows, order)
-                by_first_choice(spec.model_copy(update=quick), partial(stack_of, data))
+                return by_first_choice(spec.model_copy(update=quick), partial(stack_of, data))[0]
+        return None
 
     def _shares(
         self, key: str, images: Mapping[Member, list[str]], member: Member
     ) -> list[Recording]:
-        """Two masks of the same images share their noise."""
+        """Two masks of the same images share their noise, as do two readings of one table."""
         spec = self.members[key][member]
-        files = (images[member] or [spec.file]) if spec.mask else []
+        files = images[member] or [spec.file]
         return [*self.same_runs(key, member), *map(self.plan.recording, files)]
 
 
@@ -75,16 +86,18 @@ def _images(spec: Patterns) -> list[str]:
     return []
 
 
-class MeasurePatterns(Measure):
+class MeasurePatterns(ReadFiles):
+    tables: ClassVar = NOTES | CAUTIONS
     specs: list[Patterns]  # for each member
 
-    def stacks(self, job: Running) -> Iterator[Stack]:
-        for member, stack, notes in by_first_choice(self.specs[0], partial(self._under, job)):
-            job.note(notes, self.key, member.label)
+    def read(self, job: Running) -> Iterator[Stack]:
+        for stack, notes, lost in by_first_choice(self.specs[0], partial(self._under, job)):
+            job.note(notes, self.key, stack.members[0].label)
+            job.cautions += mostly_lost(stack.members[0].name(self.key), lost, "channels")
             yield stack
 
-    def _under(self, job: Running, how: Patterns) -> list[tuple[Member, Stack, list[Note]]]:
-        """All members get one distance."""
+    def _under(self, job: Running, how: Patterns) -> list[tuple[Stack, list[Note], float]]:
+        """All members get one distance. Each comes with the share of channels that it lost."""
         measured = []
         for member, spec in zip(self.members, self.specs, strict=True):
             with about(f"source '{self.key}' {member.label}".strip()):
@@ -92,7 +105,8 @@ class MeasurePatterns(Measure):
                 with about(spec.file):
                     data = observations_of(rows, order)
                     stack, on_halves = stack_of(data, how, self.key, member)
-            measured.append((member, stack, [*pattern_notes(rows, data, order), *on_halves]))
+            lost = 1 - (1 - rows.outside) * data.complete.mean()
+            measured.append((stack, [*pattern_notes(rows, data, order), *on_halves], lost))
         return measured
 
 
@@ -122,10 +136,15 @@ def stack_of(
 def pattern_notes(rows: PatternRows, data: Observations, order: Sequence[str]) -> list[Note]:
     gaps = np.flatnonzero(~data.complete).tolist()
     if rows.channels is not None:
-        notes = [exclusion("channel", rows.channels[gap], "a value is missing") for gap in gaps]
+        notes = [
+            exclusion("channel", rows.channels[gap], "a value is missing, or 0 for a run")
+            for gap in gaps
+        ]
     else:
         share = f"{len(gaps)} of {data.complete.size}"
-        notes = [exclusion("voxels", share, "NaN in some image, or 0 in all")] if gaps else []
+        notes = [exclusion("voxels", share, "NaN in some image, or 0 for a run")] if gaps else []
+    if rows.outside >= 0.005:
+        notes.append(exclusion("voxels", f"{rows.outside:.0%}", "the mask reaches past the images"))
     if max((repeats := Counter(data.conditions)).values()) > 1:
         notes += [note("condition", name, f"patterns: {repeats[name]}") for name in data.ids]
-    return notes + absent_conditions(order, data.ids)
+    return [*rows.notes, *notes, *absent_conditions(order, data.ids)]

@@ -10,16 +10,30 @@ from pydantic import Field
 from rsaflow.arrays import Array, Floats
 from rsaflow.errors import InputError, Problems, about, listing
 from rsaflow.io.matrices import IGNORE_ADVICE, id_position, square_of
+from rsaflow.io.paths import Member
 from rsaflow.io.results import absent_conditions
 from rsaflow.io.tables import NUMERIC, read_numbers, read_table
 from rsaflow.io.variables import Variables, holds_arrays, read_variables
-from rsaflow.rdm import RDM, ROUNDING
-from rsaflow.sources.supplied.labels import Known, Labels, labels_of_array, stated_labels
-from rsaflow.sources.supplied.source import ReadySource, Supplied, quick_to_read, split_part
-from rsaflow.stacks.stack import Stack
+from rsaflow.rdm import RDM, ROUNDING, require_ordinary
+from rsaflow.sources.supplied.labels import (
+    Known,
+    Labels,
+    chosen_cell,
+    labels_of_array,
+    stated_labels,
+)
+from rsaflow.sources.supplied.source import (
+    ReadFiles,
+    ReadySource,
+    Supplied,
+    quick_to_read,
+    split_part,
+)
+from rsaflow.stacks.sameness import mark_of, marked
+from rsaflow.stacks.stack import EVERYONE, Provenance, Stack
 from rsaflow.study.base import Key, StudyKeys
 from rsaflow.workflow.runtime import Running
-from rsaflow.workflow.source import Measure, Place, Source
+from rsaflow.workflow.source import Place, Source
 
 TOOLBOX = "dissimilarities"
 BY_POSITION = "number"
@@ -27,7 +41,7 @@ BY_POSITION = "number"
 
 class ReadyRdm(ReadySource):
     similarities: bool = False
-    """The values are similarities, to be subtracted from the diagonal's value."""
+    """The values are similarities, to be subtracted from the highest."""
     asymmetric: bool = False
     """The two triangles are separate estimates, to be averaged."""
     triangle: Literal["upper", "lower"] = "upper"
@@ -80,6 +94,7 @@ def read_matrix(spec: ReadyRdm, known: Known) -> tuple[Floats, list[str]]:
 def _from_variables(
     file: Variables, selector: str, spec: ReadyRdm, known: Known
 ) -> tuple[Floats, list[str]]:
+    file, selector = chosen_cell(file, selector)
     terms = [term.strip() for term in selector.split(",") if term.strip()]
     named = [term for term in terms if "=" not in term]
     toolbox = TOOLBOX in file.values and "dissimilarity_measure" in file.values
@@ -140,7 +155,7 @@ def _selected(file: Variables, within: str, terms: list[str], count: int) -> int
             values = file.texts(file.find(key, within))
         if len(values) != count:
             raise InputError(f"{file.path}: `{key}` has {len(values)} values for {count} RDMs.")
-        chosen &= np.array(values) == wanted
+        chosen &= np.array(values) == (wanted.lstrip("0") if key == BY_POSITION else wanted)
         if not chosen.any():
             raise InputError(
                 f"{file.path}: no RDM has {', '.join(terms)}. Its `{key}` has the values "
@@ -177,42 +192,54 @@ def completed(matrix: Floats) -> Floats:
 def _as_rdm(matrix: Floats, ids: list[str], spec: ReadyRdm) -> RDM:
     if np.isinf(matrix).any():
         raise InputError("the matrix holds an infinite value. Use NaN for a missing pair.")
+    require_ordinary(np.nanmax(np.abs(matrix), initial=0))
     if np.isnan(matrix[~np.eye(len(ids), dtype=bool)]).all():
         raise InputError("no pair of conditions has a value.")
-    matrix = completed(matrix)
+    matrix, advice = completed(matrix), []
     if spec.asymmetric:
         matrix = (matrix + matrix.T) / 2
+    elif not is_symmetric(matrix):
+        advice.append("If its triangles are two estimates, set `asymmetric: true` to average them.")
     if spec.similarities:
-        matrix = _from_similarities(matrix)
-    elif spec.asymmetric and not np.allclose(np.diag(matrix), np.nanmax(matrix)):
+        matrix = np.nanmax(matrix) - matrix
+    elif holds_similarities(matrix):
+        advice.append("Its diagonal is high, so set `similarities: true` on this source.")
+    elif not spec.asymmetric and not advice:
+        advice.append("If the diagonal is only noise, set `asymmetric: true` to pass over it.")
+    if spec.similarities or (spec.asymmetric and not holds_similarities(matrix)):
         np.fill_diagonal(matrix, 0)
     try:
         return RDM(matrix, ids)
     except InputError as error:
-        raise InputError(
-            f"{error} If that is as it should be, set `similarities: true` or "
-            "`asymmetric: true` on this source."
-        ) from None
+        raise InputError(" ".join([str(error), *advice])) from None
 
 
-def _from_similarities(matrix: Floats) -> Floats:
-    highest = np.nanmax(matrix)
-    if (np.diag(matrix) < highest - ROUNDING * abs(highest)).any():
-        raise InputError(
-            "the study says that this holds similarities, but the diagonal is not its "
-            f"highest value, {highest:g}. Remove `similarities`, or leave the diagonal empty."
-        )
-    return highest - matrix
+def is_symmetric(matrix: Floats) -> bool:
+    tolerance = ROUNDING * np.nanmax(np.abs(matrix))
+    return np.allclose(matrix, matrix.T, rtol=0, atol=tolerance, equal_nan=True)
 
 
-class StackRdms(Measure):
+def holds_similarities(matrix: Floats) -> bool:
+    """Whether conditions score higher with themselves than with others, as in a table of hits."""
+    diagonal, others = np.diag(matrix), matrix[~np.eye(len(matrix), dtype=bool)]
+    stated = np.abs(np.nan_to_num(diagonal)).max() > ROUNDING * np.nanmax(np.abs(matrix))
+    return bool(stated and np.nanmean(diagonal) > np.nanmean(others))
+
+
+def _stack_of(rdm: RDM, place: str, member: Member) -> Stack:
+    some = marked(len(rdm))
+    mark = mark_of(rdm.matrix[np.ix_(some, some)])
+    return Stack.of(rdm, place, member, Provenance(rdm.ids, mark=mark))
+
+
+class StackRdms(ReadFiles):
     specs: list[ReadyRdm]  # for each member
 
-    def stacks(self, job: Running) -> Iterator[Stack]:
+    def read(self, job: Running) -> Iterator[Stack]:
         for member, spec in zip(self.members, self.specs, strict=True):
             rdm = read_ready_rdm(spec, job.conditions.ids)
             job.note(absent_conditions(job.conditions.ids, rdm.ids), self.key, member.label)
-            yield Stack.of(rdm, self.key, member)
+            yield _stack_of(rdm, self.key, member)
 
 
 class RdmSources(Supplied[ReadyRdm]):
@@ -226,10 +253,12 @@ class RdmSources(Supplied[ReadyRdm]):
     def sources(self) -> Iterator[Source]:
         for key, members in self.members.items():
             files = [file for spec in members.values() for file in spec.files]
-            step = StackRdms(specs=[*members.values()], files=files)
-            shares = partial(self.same_runs, key)
-            yield Source(key, {key: Place(key, key)}, [step], list(members), shares=shares)
+            step = StackRdms(specs=[*members.values()], files=files, lacking=self.lacking(key))
+            shares, outline = partial(self.same_runs, key), partial(self.outline, key)
+            places = {key: Place(key, key)}
+            yield Source(key, places, [step], list(members), shares=shares, outline=outline)
 
-    def check(self, spec: ReadyRdm, known: Sequence[str] | None, name: str) -> None:
-        if quick_to_read(spec):
-            read_ready_rdm(spec, known)
+    def check(self, spec: ReadyRdm, known: Sequence[str] | None, name: str) -> Stack | None:
+        if not quick_to_read(spec):
+            return None
+        return _stack_of(read_ready_rdm(spec, known), "", EVERYONE)

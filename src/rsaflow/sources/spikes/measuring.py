@@ -1,6 +1,6 @@
 """The steps that give a spike source's stack: in one window with its halves, or over time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import ClassVar, TypeVar
@@ -8,10 +8,12 @@ from typing import ClassVar, TypeVar
 import numpy as np
 
 from rsaflow.errors import about
+from rsaflow.io.paths import Member
 from rsaflow.io.results import Note, note
 from rsaflow.sources.spikes.observing import measured, window_stack, without_z_score
 from rsaflow.sources.spikes.population import Population, population_of, require_folds, trial_counts
 from rsaflow.sources.spikes.settings import Spikes
+from rsaflow.sources.supplied.source import without_files
 from rsaflow.stacks.estimation import by_first_choice, estimate
 from rsaflow.stacks.stack import Stack
 from rsaflow.workflow.runtime import Running
@@ -31,6 +33,7 @@ class OnSpikes(Measure):
     spec: Spikes
     # For each recording, a prefix that sets its units apart from the others', and its files.
     sessions: list[tuple[str, list[str]]]
+    lacking: Sequence[Member] = ()  # who have a folder and no file
 
     def by_choice(
         self, job: Running, windows_ms: Windows, work: Callable[[Population, Spikes], T]
@@ -65,6 +68,7 @@ class MeasureSpikes(OnSpikes):
             population, spec, (stack, notes) = self.by_choice(job, [self.spec.window_ms], work)
         flat = without_z_score(population, spec)
         job.note([*_notes(population, len(flat)), *flat, *notes], key)
+        job.note(without_files(self.lacking), key)
         self._write_counts(job, population, {unit["id"] for unit in flat})
         yield stack
 

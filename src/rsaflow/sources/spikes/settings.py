@@ -10,7 +10,7 @@ from rsaflow.workflow.step import Settings
 
 Clock = Literal["s", "ms", "us"] | PositiveFloat
 
-_TIMES = {"onset_column", "spike_times_in", "onsets_in"}
+_TIMES = {"onset_column", "spike_times_in", "onsets_in", "onsets_from", "unsorted", "zeros"}
 # Each way in, and the keys that it reads beyond those that all do.
 KINDS = {
     "file": {"unit_columns", "select_units"},
@@ -61,6 +61,12 @@ class Spikes(FileSource, Distance):
     """The column or raster label that names the condition. Several are joined by '_'."""
     onset_column: Text | None = None
     """The trials' column of stimulus onsets; by default `start_time` in NWB, else `onset`."""
+    onsets_from: Text | None = None
+    """The column of times that the onsets count from; by default `start_time`, if evident."""
+    unsorted: bool = False
+    """A unit's spike times may step far back, with no restart of their clock."""
+    zeros: Literal["missing", "values"] = "missing"
+    """What the trials are in a long stretch with no spike from any unit."""
     run_column: Text | None = None
     """The trials' column whose values are the folds of a cross-validated distance."""
     intervals: Text = "trials"

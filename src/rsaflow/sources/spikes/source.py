@@ -1,17 +1,18 @@
 """Spikes: a stack of one RDM for each source, from all its units."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property, partial
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from rsaflow.errors import InputError, Problems, about
-from rsaflow.io.paths import Member, identity
+from rsaflow.io.paths import Member, identity, shared_names
 from rsaflow.sources.spikes.measuring import TABLES, MeasureSpikes, MeasureWindows
 from rsaflow.sources.spikes.population import analysable
 from rsaflow.sources.spikes.readers.trials import raster_files
 from rsaflow.sources.spikes.settings import Keys, TrialsPage
-from rsaflow.sources.supplied.source import LARGEST_CHECKED_TABLE, member_files
-from rsaflow.stacks.stack import Recording
+from rsaflow.sources.supplied.source import LARGEST_CHECKED_TABLE, lacking_members, member_files
+from rsaflow.stacks.stack import Recording, Stack
+from rsaflow.workflow.fingerprints import sampled_fingerprint
 from rsaflow.workflow.part import Part
 from rsaflow.workflow.source import Place, Source, Timed, Windows
 from rsaflow.workflow.step import Figure
@@ -28,15 +29,21 @@ class SpikeSources(Part):
         for key, spec in self.keys.spikes.items():
             sessions = self._sessions(key)
             files = [file for _, paths in sessions for file in paths]
-            steps[key] = MeasureSpikes(source=key, spec=spec, sessions=sessions, files=files)
+            written = getattr(spec, spec.kind)
+            lacking = [m for path in written for m in lacking_members(self.plan, spec, path)]
+            steps[key] = MeasureSpikes(
+                source=key, spec=spec, sessions=sessions, files=files, lacking=lacking
+            )
         return steps
 
     def sources(self) -> Iterator[Source]:
         for key, step in self.measures.items():
             places = {key: Place(key, key, step.spec.two_sets)}
-            timed = Timed(partial(self._over_time, key), partial(self._reading_problems, key))
-            shares = partial(self._shares, key)
-            yield Source(key, places, [step], shares=shares, has_halves=True, timed=timed)
+            timed = Timed(partial(self._over_time, key), partial(self._problems_over_time, key))
+            shares, outline = partial(self._shares, key), partial(self._outline, key)
+            yield Source(
+                key, places, [step], shares=shares, has_halves=True, timed=timed, outline=outline
+            )
 
     def halves(self) -> Iterable[str]:
         return self.keys.spikes
@@ -46,7 +53,7 @@ class SpikeSources(Part):
             files = [paths[0] for _, paths in self.measures[key].sessions]
             if len(set(map(identity, files))) < len(files):
                 yield f"{self.plan.file}: spikes.{key}: a file is listed twice. List it once."
-            yield from self._reading_problems(key, [spec.window_ms], f"spikes.{key}")
+            yield from self._read(key, (spec.window_ms,), f"spikes.{key}")[0]
 
     def figures(self) -> Mapping[str, Figure]:
         figures = {}
@@ -66,10 +73,11 @@ class SpikeSources(Part):
             for index, written in enumerate(getattr(spec, spec.kind))
             for member, path in member_files(plan, spec, written).items()
         ]
+        shown = shared_names((paths[0] for _, paths in listed), str(plan.file.parent))
         choices = (
             [member.label for member, _ in listed],
             [Path(paths[0]).stem for _, paths in listed],
-            [paths[0] for _, paths in listed],
+            [shown[paths[0]] for _, paths in listed],
         )
         names = next((names for names in choices if len(set(names)) == len(names)), choices[-1])
         return [
@@ -83,7 +91,14 @@ class SpikeSources(Part):
         ]
 
     def _shares(self, key: str, _: Member) -> list[Recording]:
-        return list(map(self.plan.recording, self.measures[key].files))
+        """A copy of a recording is the same recording, in whichever window it is counted."""
+        files = [paths[0] for _, paths in self.measures[key].sessions]
+        return [
+            (sampled_fingerprint(file),)
+            if Path(file).is_file() and not self.plan.is_imported(file)
+            else self.plan.recording(file)
+            for file in files
+        ]
 
     def _over_time(self, key: str, windows_ms: Windows, equal_trials: bool) -> MeasureWindows:
         spec = self.keys.spikes[key]
@@ -99,8 +114,19 @@ class SpikeSources(Part):
         spec = spec.model_validate(kept | {"equal_trials": equal_trials})
         return MeasureWindows(**fields, spec=spec, windows_ms=windows_ms)
 
-    def _reading_problems(self, key: str, windows_ms: Windows, where: str) -> list[str]:
-        """Read all but the spike times of NWB files. Absent files are listed with all others."""
+    def _outline(self, key: str) -> list[Stack]:
+        ids = self._read(key, (self.keys.spikes[key].window_ms,), f"spikes.{key}")[1]
+        return [Stack.standing_in(ids, key)] if ids else []
+
+    def _problems_over_time(self, key: str, windows_ms: Windows, where: str) -> list[str]:
+        return self._read_anew(key, windows_ms, where)[0]
+
+    @cached_property
+    def _read(self) -> Callable[..., tuple[list[str], list[str]]]:
+        return cache(self._read_anew)
+
+    def _read_anew(self, key: str, windows_ms: Windows, where: str) -> tuple[list[str], list[str]]:
+        """The problems that are quick to find, but for absent files; and the conditions."""
         plan, spec, every = self.plan, self.keys.spikes[key], self.measures[key].sessions
         present = [
             (prefix, paths)
@@ -109,7 +135,7 @@ class SpikeSources(Part):
             and (spec.nwb or Path(paths[0]).stat().st_size <= LARGEST_CHECKED_TABLE)
         ]
         if not present or not plan.conditions:
-            return []
+            return [], []
         # Slow to import, and shipped studies do not come this far.
         from rsaflow.sources.spikes.readers.source import read_source
 
@@ -118,5 +144,6 @@ class SpikeSources(Part):
             trials = read_source(spec, present, ids, windows_ms, dry=True)
             if present == every:
                 with about(f"{plan.file}: {where}"):
-                    analysable(trials, ids, spec.min_trials, spec.choices[-1].cross_validated)
-        return problems
+                    crossed = spec.choices[-1].cross_validated
+                    return [], analysable(trials, ids, spec.min_trials, crossed).ids
+        return problems, []

@@ -10,8 +10,16 @@ import numpy as np
 
 from rsaflow.discover.found import Choices, Found, candidates, quoted, written
 from rsaflow.errors import InputError
+from rsaflow.io.tables import read_table
+from rsaflow.io.variables import holds_arrays
 from rsaflow.sources.patterns.reading import Patterns, read_patterns
-from rsaflow.sources.rdms.source import ReadyRdm, completed, read_matrix
+from rsaflow.sources.rdms.source import (
+    ReadyRdm,
+    completed,
+    holds_similarities,
+    is_symmetric,
+    read_matrix,
+)
 
 SUFFIXES = (".tsv", ".csv", ".xlsx", ".npz", ".mat", ".h5", ".hdf5")
 LARGEST_BYTES = 50_000_000
@@ -58,15 +66,21 @@ def _content(path: Path) -> Content | None:
     with suppress(InputError):
         matrix, ids = read_matrix(ReadyRdm(file=str(path)), None)
         matrix = completed(matrix)
-        diagonal, settings = np.nan_to_num(np.diag(matrix)), []
-        if diagonal.any() and np.allclose(diagonal, np.nanmax(matrix)):
-            settings.append("similarities: true  # its diagonal holds its highest value")
-        if not np.allclose(matrix, matrix.T, equal_nan=True):
+        if np.isnan(matrix).all():
+            return None
+        settings = ["similarities: true  # its diagonal is high"] * holds_similarities(matrix)
+        if not is_symmetric(matrix):
             settings.append("# asymmetric: true  # its triangles differ; this would average them")
         return Content("rdms", ids, tuple(settings)) if len(ids) >= FEWEST_CONDITIONS else None
     for axis in () if DESCRIPTIONS.search(path.name) else (None, "columns"):
         with suppress(InputError):
-            rows = read_patterns(Patterns(file=str(path), conditions_in=axis))
+            # A doubtful column or a copy is for `check` to name, and no reason to pass it over.
+            header = [] if holds_arrays(str(path)) else read_table(path, ["id"]).header
+            keep = [name for name in dict.fromkeys(header) if name]
+            spec = Patterns(
+                file=str(path), conditions_in=axis, keep_columns=keep, allow_copies=True
+            )
+            rows = read_patterns(spec)
             ids, channels = list(dict.fromkeys(rows.conditions)), rows.values.shape[1]
             # Only the user knows which axis of a square holds the conditions.
             doubtful = axis is not None and channels == len(rows.values)

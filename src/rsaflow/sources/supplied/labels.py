@@ -1,5 +1,6 @@
 """Which condition, and which run, each row of a supplied file is."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -78,6 +79,17 @@ def labels_of_array(file: Variables, spec: ReadySource, known: Known, within: st
     if runs is not None and len(runs) != len(labels.ids):
         raise InputError(f"{file.path}: there are {len(runs)} runs for {len(labels.ids)} ids.")
     return Labels(labels.ids, runs, labels.origin, names)
+
+
+def chosen_cell(file: Variables, selector: str) -> tuple[Variables, str]:
+    """`number=2` takes the second cell of MATLAB's cell arrays, of data and of labels alike."""
+    terms = [term.strip() for term in selector.split(",")]
+    numbers = [term for term in terms if re.match(r"number\s*=", term)]
+    rest = [term for term in terms if term not in numbers]
+    in_cells = file.cell_arrays and set(rest) <= set(file.cell_arrays)
+    if not (numbers and in_cells and file.path.lower().endswith(".mat")) or file.named(["number"]):
+        return file, selector
+    return file.cell(numbers[0].partition("=")[2].strip()), ",".join(rest)
 
 
 def _id_name(file: Variables, usual: list[str], within: str) -> str:

@@ -4,9 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from rsaflow.errors import InputError, listing, suggestion
+from rsaflow.io.paths import entities
 
 # What tells one acquisition from another; a derivative adds its space and description.
 ACQUISITION = (
@@ -22,7 +24,13 @@ ACQUISITION = (
 NATIVE = "native"
 # Runs in the anatomical space are aligned to each other and resampled least.
 PREFERRED_SPACES = ("T1w", "anat", "MNI152NLin2009cAsym")
-ROOT_PATTERNS = ("", "*/", "*/*/", "*/derivatives/*/")
+ROOT_PATTERNS = ("", "*/", "*/*/", "*/derivatives/*/", "*/sourcedata/*/")
+# What fMRIPrep's files ended in before version 1.2, and their suffix and description since.
+OLD_ENDINGS = {
+    "preproc": {"suffix": "bold", "desc": "preproc"},
+    "confounds": {"suffix": "timeseries", "desc": "confounds"},
+    "brainmask": {"suffix": "mask", "desc": "brain"},
+}
 UNREAD = re.compile(
     r"^/(?!sub-)[^/]+/|/(anat|dwi|fmap|figures|log)(/|$)|/\.|\.(gii|json|svg|html|h5|txt|csv)$"
 )
@@ -38,9 +46,16 @@ class File:
         return {key: self.entities[key] for key in ACQUISITION if key in self.entities}
 
     @property
+    def recording(self) -> frozenset[tuple[str, str]]:
+        """The same for every reconstruction of it."""
+        return frozenset(item for item in self.acquisition.items() if item[0] != "reconstruction")
+
+    @property
     def space(self) -> str:
-        resolution = f"_res-{self.entities['res']}" if "res" in self.entities else ""
-        return self.entities.get("space", NATIVE) + resolution
+        kinds = (
+            f"_{key}-{self.entities[key]}" for key in ("cohort", "res") if key in self.entities
+        )
+        return self.entities.get("space", NATIVE) + "".join(kinds)
 
     def is_a(self, suffix: str, desc: str | None = None) -> bool:
         return (self.entities.get("suffix"), self.entities.get("desc")) == (suffix, desc)
@@ -55,9 +70,17 @@ def index(folders: Iterable[Path]) -> list[File]:
         for subject in folder.glob(f"{pattern}sub-*")
         if any(subject.glob("func")) or any(subject.glob("ses-*/func"))
     }
-    return [
-        file for root in sorted(roots) if "sourcedata" not in root.name for file in _files(root)
-    ]
+    # A derivative keeps its raw data in sourcedata/. Beside raw data, that holds older versions.
+    kept = {root for root in roots if "sourcedata" in root.parts[-2:]}
+    files = [file for root in sorted(roots - kept) for file in _files(root)]
+    timed = any(file.is_a("events") for file in files)
+    return files + [file for root in sorted(() if timed else kept) for file in _files(root)]
+
+
+def subjects(folders: Iterable[Path]) -> set[str]:
+    """Those who have a folder, whatever is in it."""
+    found = (path for up in folders for depth in ROOT_PATTERNS for path in up.glob(f"{depth}sub-*"))
+    return {path.name.removeprefix("sub-") for path in found if path.is_dir()}
 
 
 def _files(root: Path) -> list[File]:
@@ -65,14 +88,15 @@ def _files(root: Path) -> list[File]:
 
     indexer = BIDSLayoutIndexer(validate=False, ignore=[UNREAD], index_metadata=False)
     layout = BIDSLayout(root, validate=False, config=["bids", "derivatives"], indexer=indexer)
-    return [
-        File(
-            root / Path(file.path).relative_to(layout.root),
-            # fMRIPrep writes run-1 where the raw data has run-01.
-            {k: str(int(v) if k == "run" else v) for k, v in file.get_entities().items()},
-        )
-        for file in layout.get(extension=[".nii", ".nii.gz", ".tsv"])
-    ]
+    files = []
+    for file in layout.get(extension=[".nii", ".nii.gz", ".tsv"]):
+        # fMRIPrep writes run-1 where the raw data has run-01.
+        named = {k: str(int(v) if k == "run" else v) for k, v in file.get_entities().items()}
+        named |= {k: v for k, v in entities(file.path).items() if k in ("cohort", "variant")}
+        if "_bold_" in file.filename and "variant" not in named:
+            named |= OLD_ENDINGS.get(named.get("suffix", ""), {})
+        files.append(File(root / Path(file.path).relative_to(layout.root), named))
+    return files
 
 
 def bold_runs(files: Sequence[File]) -> tuple[list[File], bool]:
@@ -81,10 +105,20 @@ def bold_runs(files: Sequence[File]) -> tuple[list[File], bool]:
     ready = [
         file for file in images if file.is_a("bold", "preproc") and "echo" not in file.entities
     ]
-    raw = [file for file in images if file.is_a("bold")]
-    if not ready and (echoes := [file for file in raw if "echo" in file.entities]):
+    return ready or [file for file in images if file.is_a("bold")], bool(ready)
+
+
+def one_version(runs: Sequence[File]) -> list[File]:
+    """Of an acquisition that was reconstructed in several ways, the way that most runs have."""
+    if echoes := [run for run in runs if "echo" in run.entities]:
         raise InputError(f"{echoes[0].path}: combine a run's echoes first, as fMRIPrep does.")
-    return ready or raw, bool(ready)
+    counts = Counter(run.entities.get("reconstruction", "") for run in runs)
+    ways = sorted(counts, key=lambda way: (-counts[way], way))
+    best: dict[object, str] = {}
+    for way, run in product(ways, runs):
+        if run.entities.get("reconstruction", "") == way:
+            best.setdefault(run.recording, way)
+    return [run for run in runs if run.entities.get("reconstruction", "") == best[run.recording]]
 
 
 def choose(what: str, offered: Sequence[str], wanted: str | None) -> str:

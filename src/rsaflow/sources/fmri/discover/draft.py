@@ -3,49 +3,28 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-
-import numpy as np
 
 from rsaflow.arrays import natural_key
 from rsaflow.discover.found import Choices, Found, candidates, quoted, written
 from rsaflow.errors import InputError, listing
+from rsaflow.io.masks import other_space
+from rsaflow.io.nifti import read_grid
 from rsaflow.io.paths import Member, entities
-from rsaflow.io.tables import NO_LABEL, Table, read_table
 from rsaflow.sources.fmri.discover import bids
 from rsaflow.sources.fmri.discover.bids import File
+from rsaflow.sources.fmri.discover.roles import Roles, event_roles
+from rsaflow.sources.fmri.readers.runs import find_sidecars, read_sidecars, silent_fmriprep
 from rsaflow.sources.fmri.rois import split_runs
 
 Rows = list[dict[str, str]]
-MOST_ROIS = 12
+MOST_ROIS, MOST_TRIED = 12, 200
 OPTIONS = """\
 # response: spm               # boynton (default), spm or glover
 # drift: cosine               # fourier (default) or cosine
 # noise_model: ar1            # ols (default) or ar1
 # max_displacement_mm: 0.9    # leave out volumes that moved more"""
-
-KIND = "trial_type"
-NUISANCE = {"catch", "target", "oddball", "response", "button", "cue", "instruction", "feedback"}
-BASELINE = {"rest", "fixation", "baseline", "null", "blank", "iti", NO_LABEL}
-MEASURES = {"onset", "duration", "response_time", "rt", "sample"}
-FEWEST_CONDITIONS = 4
-
-
-@dataclass(frozen=True)
-class Roles:
-    """Which column of the events files names the conditions, and which events are none."""
-
-    column: str
-    other_columns: list[str]
-    nuisance: dict[str, list[str]]
-    ignored: dict[str, list[str]]
-    by_run: list[set[str]]  # the conditions of each file
-    stimuli: dict[str, str]  # the `stim_file` of each condition that has just one
-
-    @property
-    def ids(self) -> list[str]:
-        return sorted(set().union(*self.by_run), key=natural_key)
 
 
 def discover(folders: Sequence[Path], choices: Choices) -> list[Found]:
@@ -54,16 +33,36 @@ def discover(folders: Sequence[Path], choices: Choices) -> list[Found]:
     if not runs:
         return []
     tasks = bids.tasks(runs, files)
-    task = bids.choose("task", tasks, choices.task)
-    spaces = bids.spaces(run for run in runs if run.entities.get("task", "") == task)
-    space = bids.choose("space", spaces, choices.space)
+    masks = _mask_files(folders)
 
-    def of_task(name: str) -> list[File]:
+    def in_space(name: str, space: str) -> list[File]:
         chosen = (r for r in runs if (r.entities.get("task", ""), r.space) == (name, space))
-        return sorted(chosen, key=lambda run: natural_key(run.path.name))
+        return bids.one_version(sorted(chosen, key=lambda run: natural_key(run.path.name)))
 
+    def spaces_of(name: str) -> list[str]:
+        """Those that the lab's masks are in come first."""
+        offered = bids.spaces(run for run in runs if run.entities.get("task", "") == name)
+        return sorted(offered, key=lambda space: -_placed(masks, in_space(name, space)[0]))
+
+    def has_conditions(name: str) -> bool:
+        with suppress(InputError):
+            rows = _rows(in_space(name, spaces_of(name)[0]), files, preprocessed)
+            return (
+                len(event_roles([row["events"] for row in rows], choices.condition_column).ids) > 2
+            )
+        return False
+
+    usual = choices.task or next(filter(has_conditions, tasks), tasks[0])
+    task = bids.choose("task", tasks, usual)
+    space = bids.choose("space", spaces := spaces_of(task), _space_named(choices.space, spaces))
+    of_task = partial(in_space, space=space)
     rows = _rows(of_task(task), files, preprocessed)
     roles = event_roles([row["events"] for row in rows], choices.condition_column)
+    if len(roles.ids) < 2:
+        raise InputError(
+            f"task '{task}' has {len(roles.ids)} condition in column '{roles.column}', and an RDM "
+            "needs several. Choose another --task or --condition-column."
+        )
     tables = {"runs.tsv": rows}
     lines = [
         *_others("task", task, tasks),
@@ -77,28 +76,56 @@ def discover(folders: Sequence[Path], choices: Choices) -> list[Found]:
                 lines.append("# localizer: localizer.tsv    # for an ROI's `contrast: [a, b]`")
     if not preprocessed:
         lines.append("realign: true                 # remove if these runs are realigned already")
-    lines += [*_event_lines(roles), *OPTIONS.splitlines()]
+    lines += [*_timing_lines(of_task(task)[0], files), *_event_lines(roles), *OPTIONS.splitlines()]
     if "motion" in rows[0]:
         lines.append('# confounds: ["trans_?", "rot_?", csf]    # default: the six of motion')
-    lines += _roi_lines(folders, files, of_task(task), rows, roles)
-    subjects = len({row["subject"] for row in rows})
-    summary = (
-        f"{len(rows)} {'preprocessed' if preprocessed else 'raw'} runs of task '{task}'"
-        f"{f' in space {space}' * preprocessed} from {subjects} subject{'s' * (subjects > 1)}, "
-        f"with {len(roles.ids)} conditions in column '{roles.column}'"
-    )
-    used = [run.acquisition for run in of_task(task)]
-    recorded = (
-        f
-        for f in files
-        if f.entities.get("suffix") == "bold" and f.entities.get("task", "") == task
-    )
-    lost = {str(f.acquisition): f.path.name for f in recorded if f.acquisition not in used}
-    if lost:
-        summary += f". Left out, for want of output in that space: {listing(sorted(lost.values()))}"
-    if preprocessed and space == bids.NATIVE:
-        summary += ". fMRIPrep does not align runs to each other in that space: prefer T1w"
+    lines += _roi_lines(masks, files, of_task(task), rows, roles)
+    summary = _summary(of_task(task), files, bids.subjects(folders), roles)
     return [Found("fmri", lines, roles.ids, summary, tables, roles.stimuli)]
+
+
+def _summary(runs: Sequence[File], files: Sequence[File], everyone: set[str], roles: Roles) -> str:
+    task, space = runs[0].entities.get("task", ""), runs[0].space
+    preprocessed, subjects = runs[0].is_a("bold", "preproc"), {r.entities["subject"] for r in runs}
+    recorded = [
+        file
+        for file in files
+        if file.entities.get("suffix") == "bold" and file.entities.get("task", "") == task
+    ]
+    used, kept = {run.recording for run in runs}, [run.acquisition for run in runs]
+    lost = {f.recording: f.path.name for f in recorded if f.recording not in used}
+    others = (f for f in recorded if f.recording in used and f.acquisition not in kept)
+    left_out = {
+        "Left out, for want of output in that space": lost.values(),
+        "Left out, as another reconstruction of a run": {file.path.name for file in others},
+        "Subjects with a folder but no such run": everyone - subjects,
+    }
+    sentences = [
+        f"{len(runs)} {'preprocessed' if preprocessed else 'raw'} runs of task '{task}'"
+        f"{f' in space {space}' * preprocessed} from {len(subjects)} "
+        f"subject{'s' * (len(subjects) > 1)}, with {len(roles.ids)} conditions in column "
+        f"'{roles.column}'",
+        *(f"{why}: {listing(sorted(names))}" for why, names in left_out.items() if names),
+    ]
+    if preprocessed and space == bids.NATIVE:
+        sentences.append("fMRIPrep does not align runs to each other in that space: prefer T1w")
+    return ". ".join(sentences)
+
+
+def _space_named(wanted: str | None, spaces: Sequence[str]) -> str | None:
+    """A template's name alone stands for its first cohort and resolution."""
+    fuller = (space for space in spaces if wanted not in spaces and space.split("_")[0] == wanted)
+    return next(fuller, wanted)
+
+
+def _timing_lines(run: File, files: Sequence[File]) -> Iterator[str]:
+    if version := silent_fmriprep(run.path):
+        yield f"# fMRIPrep {version} corrects slice timing where it can, and does not say so."
+        if raw := bids.companion(run, (file for file in files if file.is_a("bold"))):
+            timed = "SliceTiming" in read_sidecars(find_sidecars(str(raw.path)))
+            yield f"slice_time_reference: {0.5 if timed else 0}     # 0 with --ignore slicetiming"
+        else:
+            yield "# slice_time_reference: 0.5   # needed: 0.5 if it did, and otherwise 0"
 
 
 def _others(what: str, chosen: str, offered: Sequence[str]) -> list[str]:
@@ -139,7 +166,7 @@ def _event_lines(roles: Roles) -> Iterator[str]:
 
 
 def _roi_lines(
-    folders: Sequence[Path], files: Sequence[File], runs: Sequence[File], rows: Rows, roles: Roles
+    found: Sequence[Path], files: Sequence[File], runs: Sequence[File], rows: Rows, roles: Roles
 ) -> Iterator[str]:
     members = [Member(row["subject"], row.get("session", "")) for row in rows]
     sessions = (
@@ -151,7 +178,7 @@ def _roi_lines(
     yield "  # `sizes` takes that many of the most responsive voxels; without it, the whole mask."
     if not repeated:
         yield "  # Some conditions are in too few runs to spare any for choosing voxels."
-    masks = _own_masks(folders, members, runs[0].entities.get("space"))
+    masks = _own_masks([path for path in found if _fits(path, runs[0])], members)
     if not masks:
         brains = (f for f in files if f.is_a("mask", "brain") and f.space == runs[0].space)
         brain = bids.companion(runs[0], brains)
@@ -166,24 +193,38 @@ def _roi_lines(
         yield "  # IT: {mask: {file: atlas.nii.gz, labels: [7, 8]}, sizes: [100, 316]}"
 
 
-def _own_masks(
-    folders: Sequence[Path], members: Sequence[Member], space: str | None
-) -> dict[str, str]:
-    """Images that a lab has called masks or ROIs, and that every subject has."""
+def _mask_files(folders: Sequence[Path]) -> list[Path]:
+    """Images that a lab has called masks or ROIs."""
+    return [
+        path
+        for folder in folders
+        for up in (folder, folder / "derivatives")
+        for path in candidates(up, ".nii", ".nii.gz")
+        if re.search("mask|roi", str(path.relative_to(folder)), re.IGNORECASE)
+    ]
+
+
+def _fits(mask: Path, run: File) -> bool:
+    try:
+        return not other_space(read_grid(mask), read_grid(run.path))
+    except InputError:  # `check` says what is wrong with it
+        named = entities(mask)
+        return named.get("space", named.get("tpl")) in (None, run.entities.get("space"))
+
+
+def _placed(masks: Sequence[Path], run: File) -> int:
+    return sum(_fits(mask, run) for mask in masks[:MOST_TRIED])
+
+
+def _own_masks(paths: Sequence[Path], members: Sequence[Member]) -> dict[str, str]:
+    """Those that every subject has, by name."""
     masks = {}
-    for folder in folders:
-        for path in (
-            p for up in (folder, folder / "derivatives") for p in candidates(up, ".nii", ".nii.gz")
-        ):
-            fits = entities(path).get("space", space) == space
-            if fits and re.search("mask|roi", str(path.relative_to(folder)), re.IGNORECASE):
-                stem = re.sub(r"(sub|ses|space|res)-[^_]+|\.nii(\.gz)?$", "", path.name)
-                words = re.findall("[A-Za-z0-9]+", stem)
-                name = "_".join(
-                    w for w in words if w.lower() not in ("mask", "roi", "desc", "label")
-                )
-                if template := _template(path, members):
-                    masks[name[:60] or "roi"] = template
+    for path in paths:
+        stem = re.sub(r"(sub|ses|space|tpl|res)-[^_]+|\.nii(\.gz)?$", "", path.name)
+        words = re.findall("[A-Za-z0-9]+", stem)
+        name = "_".join(w for w in words if w.lower() not in ("mask", "roi", "desc", "label"))
+        if template := _template(path, members):
+            masks[name[:60] or "roi"] = template
     return dict(list(masks.items())[:MOST_ROIS])
 
 
@@ -193,49 +234,3 @@ def _template(path: Path, members: Sequence[Member]) -> str:
     if members[0].session:
         template = re.sub("ses-[A-Za-z0-9]+", "ses-{session}", template)
     return template if all(Path(member.fill(template)).is_file() for member in members) else ""
-
-
-def event_roles(files: Sequence[str], wanted: str | None) -> Roles:
-    tables = [read_table(file, ["onset", "duration"]) for file in files]
-    values = {
-        name: {value for table in tables for value in table.labels(name)}
-        for name in tables[0].header
-        if name and name.lower() not in MEASURES and all(table.has(name) for table in tables)
-    }
-    if not values:
-        raise InputError(f"{files[0]}: no column of all events files could name the conditions.")
-    kind = next((name for name in values if name.lower() == KIND), "")
-    offered = sorted(values, key=lambda name: _likelihood(name == kind, values[name]), reverse=True)
-    column = bids.choose("condition-column", offered, wanted)
-    columns = list(dict.fromkeys(filter(None, [kind, column])))
-    nuisance, kept = _set_aside(tables, columns, NUISANCE)
-    ignored, kept = _set_aside(kept, columns, BASELINE)
-    shown: dict[str, set[str]] = {}
-    for table in kept:
-        for name, file in zip(table.labels(column), table.optional_text("stim_file"), strict=True):
-            shown.setdefault(name, set()).add(file)
-    stimuli = {name: min(paths) for name, paths in shown.items() if len(paths) == 1 and min(paths)}
-    others = [name for name in offered if name != column]
-    by_run = [set(table.labels(column)) for table in kept]
-    return Roles(column, others, nuisance, ignored, by_run, stimuli)
-
-
-def _likelihood(is_kind: bool, values: set[str]) -> tuple[bool, bool, bool, int]:
-    """`trial_type` if it tells enough conditions apart; else the text that tells the most."""
-    names = [value for value in values if value.lower() not in NUISANCE | BASELINE]
-    enough = len(names) >= FEWEST_CONDITIONS
-    text = any(letter.isalpha() for name in names for letter in name)
-    return is_kind and enough, text and enough, is_kind, len(names)
-
-
-def _set_aside(
-    tables: list[Table], columns: Sequence[str], words: set[str]
-) -> tuple[dict[str, list[str]], list[Table]]:
-    """Each column's values that are among the words, and the tables without those events."""
-    chosen, kept = {}, tables
-    for column in columns:
-        values = {value for table in tables for value in table.labels(column)}
-        if matches := sorted(value for value in values if value.lower() in words):
-            chosen[column] = matches
-            kept = [table.where(~np.isin(table.labels(column), matches)) for table in kept]
-    return chosen, kept

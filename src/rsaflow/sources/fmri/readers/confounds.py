@@ -1,7 +1,8 @@
-"""A run's head motion and other confounds, from FSL, SPM or fMRIPrep."""
+"""A run's head motion and other confounds, from FSL, SPM, AFNI or fMRIPrep."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -19,6 +20,19 @@ UNSTEADY = "non_steady_state_outlier*"
 DIFFERENCES = ("*derivative*", "framewise_displacement", "*dvars", "rmsd")
 # A run without such volumes has no such column.
 OUTLIERS = ("motion_outlier", "non_steady_state_outlier")
+# fMRIPrep takes these from data that it has filtered, so they are valid only with its cosines.
+COMPONENTS, COSINES = "?_comp_cor_*", "cosine*"
+# Its columns before version 1.2.
+OLD_NAMES = {
+    r"^([XYZ])$": r"trans_\1",
+    r"^Rot([XYZ])$": r"rot_\1",
+    r"^([at])CompCor": r"\1_comp_cor_",
+    r"^NonSteadyStateOutlier": "non_steady_state_outlier",
+    r"^FramewiseDisplacement": "framewise_displacement",
+}
+# Where each program has the columns of MOTION_COLUMNS. AFNI's are roll, pitch, yaw, dS, dL, dP.
+ORDERS = {"spm": [0, 1, 2, 3, 4, 5], "fsl": [3, 4, 5, 0, 1, 2], "afni": [4, 5, 3, 1, 2, 0]}
+FILE_NAMES = {"fsl": "*.par", "spm": "rp_*", "afni": "*.1d"}
 
 
 @dataclass(frozen=True)
@@ -46,6 +60,10 @@ def read_confounds(
     text, wanted = read_text(path), MOTION_COLUMNS if wanted is None else wanted
     if MOTION_COLUMNS[0] in text.lower():
         confounds = _from_table(read_table(path, MOTION_COLUMNS), wanted)
+    elif "\tRotX" in text:
+        table = read_table(path, ["RotX"])
+        header = [_renamed(name) for name in table.header]
+        confounds = _from_table(replace(table, header=header), list(map(_renamed, wanted)))
     else:
         confounds = _from_bare(path, text, wanted, motion_format)
     if len(confounds.motion) != volumes:
@@ -56,8 +74,17 @@ def read_confounds(
     return confounds
 
 
+def _renamed(column: str) -> str:
+    for old, new in OLD_NAMES.items():
+        column = re.sub(old, new, column)
+    return column.lower()
+
+
 def _from_table(table: Table, wanted: Sequence[str]) -> Confounds:
     names = _matching(table.path, table.header, wanted)
+    if any(fnmatchcase(name.lower(), COMPONENTS) for name in names):
+        cosines = (name for name in table.header if fnmatchcase(name.lower(), COSINES))
+        names = list(dict.fromkeys([*names, *cosines]))
     for name in names:
         column = table.position(name)
         is_difference = any(fnmatchcase(name.lower(), pattern) for pattern in DIFFERENCES)
@@ -71,7 +98,8 @@ def _from_bare(
     path: FilePath, text: str, wanted: Sequence[str], motion_format: str | None
 ) -> Confounds:
     try:
-        motion = np.array([line.split() for line in text.splitlines() if line.strip()], float)
+        rows = (line.partition("#")[0].split() for line in text.splitlines())
+        motion = np.array(list(filter(None, rows)), float)
     except ValueError:
         motion = np.empty((0, 0))
     if motion.shape[1:] != (6,) or not np.isfinite(motion).all():
@@ -79,11 +107,17 @@ def _from_bare(
             f"{path}: a motion file has six numbers a line, separated by spaces or tabs, or a "
             f"header with the columns {', '.join(MOTION_COLUMNS)}."
         )
-    name = Path(path).name
-    named = "fsl" if name.endswith(".par") else "spm" if name.startswith("rp_") else None
-    order = motion_format or named
-    if order == "fsl":
-        motion = np.roll(motion, 3, axis=1)
+    name = Path(path).name.lower()
+    named = next((key for key, pattern in FILE_NAMES.items() if fnmatchcase(name, pattern)), None)
+    if named and motion_format not in (None, named) and "afni" in (named, motion_format):
+        raise InputError(
+            f"{path}: this is named as by {named}, but `fmri.motion_format` is {motion_format}, "
+            "and only AFNI counts in degrees. Remove that key, or rename the file."
+        )
+    if order := motion_format or named:
+        motion = motion[:, ORDERS[order]]
+    if order == "afni":
+        motion[:, 3:] = np.radians(motion[:, 3:])
     names = _matching(path, MOTION_COLUMNS, wanted)
     if not order and 0 < len(names) < len(MOTION_COLUMNS):
         raise unknown_order(path)
@@ -94,7 +128,8 @@ def _from_bare(
 def unknown_order(path: FilePath) -> InputError:
     return InputError(
         f"{path}: it is unclear which columns are shifts and which rotations. "
-        "Set `fmri.motion_format` to fsl (rotations first) or spm (shifts first)."
+        "Set `fmri.motion_format` to the program that wrote it: fsl (radians, then mm), "
+        "spm (mm, then radians) or afni (degrees, then mm)."
     )
 
 

@@ -11,6 +11,8 @@ from rsaflow.io.files import FilePath
 from rsaflow.io.tables import Table, read_table
 
 Chosen = Mapping[str, Sequence[str]]  # column → the values that choose an event
+LATEST_RESPONSE_S = 60
+SHORTEST_MS = 16  # one frame of a screen
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ def read_events(
     known: Collection[str] | None,
     nuisance: Chosen | None = None,
     ignored: Chosen | None = None,
+    durations_in: str | None = None,
 ) -> tuple[Events, Events]:
     """The conditions' events, which must be `known` unless that is None, and the nuisance ones."""
     table = read_table(path, ["onset", "duration", column])
@@ -46,18 +49,43 @@ def read_events(
         advice = "If it is no condition, list it under `nuisance_events` or `ignored_events`."
         trials = table.where(analysed)
         trials.require_known(trials.labels(column), known, advice)
-    onsets, durations = table.numbers(["onset", "duration"]).T
+    table.where(analysed).numbers(["onset", "duration"])  # only other events may lack them
+    onsets, durations = table.numbers(["onset", "duration"], missing=True).T
+    durations = np.nan_to_num(durations) / (1000 if durations_in == "ms" else 1)
     table.refuse(np.flatnonzero(durations < 0), lambda _: "the duration is negative.")
-    for name, values in (("onset", onsets), ("duration", durations)):
-        # One line is enough: the wrong unit would fill a page.
-        if (late := np.flatnonzero(np.abs(values) > run_seconds)).size:
-            raise table.error(
-                late[0],
-                f"the {name} {values[late[0]]:g} is beyond the run's {run_seconds:g} s. Events "
-                "must be in seconds, not milliseconds; if they are, check the repetition time.",
-            )
-    events = Events(onsets, durations, names)
-    return events.where(analysed), events.where(~analysed)
+    # A response may come after the last volume, where it has no effect.
+    after = ~analysed & (onsets > run_seconds) & (onsets < run_seconds + LATEST_RESPONSE_S)
+    # One line is enough: the wrong unit would fill a page.
+    for row in np.flatnonzero(~after & (np.abs(onsets) > run_seconds))[:1]:
+        raise table.error(
+            row,
+            f"the onset {onsets[row]:g} is beyond the run's {run_seconds:g} s. Events "
+            "must be in seconds, not milliseconds; if they are, check the repetition time.",
+        )
+    for row in np.flatnonzero(durations > run_seconds)[:1]:
+        raise table.error(
+            row,
+            f"the duration {durations[row]:g} is beyond the run's {run_seconds:g} s. If durations "
+            "are in milliseconds, set `fmri.durations_in: ms`; if not, check the repetition time.",
+        )
+    events, timed = Events(onsets, durations, names), ~after & ~np.isnan(onsets)
+    both = events.where(analysed), events.where(~analysed & timed)
+    for some in both if durations_in is None else ():
+        _require_seconds(path, some)
+    return both
+
+
+def _require_seconds(path: FilePath, events: Events) -> None:
+    """Long events that each outlast the next two are short ones in milliseconds."""
+    starts, ends = np.unique(events.onsets), events.onsets + events.durations
+    later = np.searchsorted(starts, ends - 1e-6) - np.searchsorted(starts, events.onsets, "right")
+    overlong = (events.durations >= SHORTEST_MS) & (later >= 2)
+    if 2 * overlong.sum() > len(overlong):
+        raise InputError(
+            f"{path}: with durations of {np.median(events.durations):g} s, an event outlasts the "
+            f"next {np.median(later):.0f}. If they are milliseconds, set `fmri.durations_in: ms`; "
+            "if the events do overlap, `fmri.durations_in: s`."
+        )
 
 
 def _kinds(table: Table, chosen: Chosen) -> list[str]:

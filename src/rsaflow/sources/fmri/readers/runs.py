@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -20,6 +21,7 @@ from rsaflow.io.tables import MISSING, read_table
 
 ALIASES = {"session": ("ses", "sess"), "motion": ("confounds",)}
 LONGEST_TR = 30.0
+OLD_FMRIPREP = r"_bold(_space-\w+)?_preproc\.nii"
 
 
 class Run(TypedDict):
@@ -134,6 +136,22 @@ def read_sidecars(paths: Sequence[FilePath]) -> dict[str, Any]:
     return fields
 
 
+def silent_fmriprep(bold: FilePath) -> str:
+    """The version of fMRIPrep that made a run, if it is from before its sidecars had the times."""
+    if re.search(OLD_FMRIPREP, Path(bold).name):
+        return "before 1.2"
+    folders = list(Path(bold).parents)[:4] if "desc-" in Path(bold).name else []
+    for file in filter(Path.is_file, (up / "dataset_description.json" for up in folders)):
+        described = read_sidecars([file])
+        makers = described.get("GeneratedBy") or [described.get("PipelineDescription")]
+        for maker in (maker for maker in makers if isinstance(maker, dict)):
+            numbers = tuple(map(int, re.findall(r"\d+", version := str(maker.get("Version")))[:3]))
+            if str(maker.get("Name")).lower() == "fmriprep" and (0, 1) < numbers < (20, 2, 4):
+                return version
+        break
+    return ""
+
+
 def read_timing(
     path: FilePath,
     sidecars: Sequence[FilePath] = (),
@@ -141,7 +159,7 @@ def read_timing(
     slice_time_reference: float | None = None,
 ) -> Timing:
     """What the study states wins over the sidecars, and they win over the header."""
-    volumes, header_tr, offset, has_unit = read_time_axis(path)
+    volumes, header_tr, offset, just_one = read_time_axis(path)
     side = read_sidecars(sidecars)
     if "VolumeTiming" in side and not stated_tr:
         raise InputError(
@@ -152,9 +170,13 @@ def read_timing(
     origin = "the study file" if stated_tr else "the sidecar" if given is not None else "the header"
     tr = header_tr if given is None else given
     advice = "Give it in seconds, as `RepetitionTime` in a JSON sidecar or as `fmri.tr_s`."
-    # 1 with no unit is what software writes when nobody told it the repetition time.
-    if tr <= 0 or (given is None and tr == 1 and not has_unit):
+    if tr <= 0:
         raise InputError(f"{path}: {origin} does not state the repetition time. {advice}")
+    if given is None and just_one:
+        raise InputError(
+            f"{path}: the header has a step of exactly 1, which programs write when they do not "
+            f"know the repetition time. {advice}"
+        )
     if not 0.01 <= tr <= LONGEST_TR:
         raise InputError(
             f"{path}: {origin} gives a repetition time of {tr:g} s. Were seconds and "
@@ -166,6 +188,12 @@ def read_timing(
         raise InputError(
             f"{sidecars[-1]}: slice timing was corrected, but `StartTime` does not say to when. "
             "Set `fmri.slice_time_reference`: 0.5 for the middle of a volume, fMRIPrep's default."
+        )
+    elif not {"SliceTimingCorrected", "StartTime"} & set(side) and (old := silent_fmriprep(path)):
+        raise InputError(
+            f"{path}: fMRIPrep {old} corrects slice timing to the middle of a volume, and does not "
+            "say whether it did. Set `fmri.slice_time_reference`: 0.5 if the raw runs have "
+            "`SliceTiming` and it was not ignored, and otherwise 0."
         )
     else:
         start = side.get("StartTime", offset if 0 <= offset < tr else 0.0)

@@ -57,10 +57,15 @@ def unit_table(content: NWBFile, path: FilePath) -> Table:
         raise InputError(f"{path}: there is no 'units' table with spike times. Sort spikes first.")
     plain = _plain_columns(units)
     if "location" not in plain and "electrodes" in units.colnames:
-        ends, region = _ends(units["electrodes"]), units["electrodes"].target
+        stored = units["electrodes"]
+        indexed = isinstance(stored, VectorIndex)
+        region = stored.target if indexed else stored
         places = np.asarray(region.table["location"].data[:], dtype=object)[region.data[:]]
-        by_unit = np.split(places, ends[:-1])
+        by_unit = np.split(places, _ends(stored)[:-1]) if indexed else places[:, None]
         plain["location"] = np.array([(*sites, "")[0] for sites in by_unit], object)
+    elif "location" not in plain and "peak_channel_id" in plain and content.electrodes is not None:
+        sites = dict(zip(content.electrodes.id[:], content.electrodes["location"][:], strict=True))
+        plain["location"] = np.array([sites.get(n, "") for n in plain["peak_channel_id"]], object)
     elif "location" not in plain and "electrode_group" in units.colnames:
         groups = units["electrode_group"][:]
         plain["location"] = np.array([group.location for group in groups], object)

@@ -12,6 +12,7 @@ from rsaflow.errors import InputError, Problems, about
 from rsaflow.io.results import Note, exclusion, note
 from rsaflow.io.tables import Table
 from rsaflow.sources.spikes.readers import columns
+from rsaflow.sources.spikes.readers.clocks import TELLING_SPIKES, paused, require_one_clock
 from rsaflow.sources.spikes.readers.trials import Trials, require_room
 from rsaflow.sources.spikes.settings import Clock, Spikes
 
@@ -23,8 +24,7 @@ SLOW_TRIALS_S, SLOW_UNITS_HZ = 50, 0.5
 
 # Far below a sampling step. It keeps a spike that is on an edge from being rounded across it.
 SLACK_S = 1e-6
-# A silence in which the population should have fired this often is no chance.
-TELLING_SPIKES = 30
+MOST_CHECKED_SPIKES = 5_000_000  # that are read before any job runs
 
 
 def ticks(clock: Clock | None) -> float:
@@ -66,12 +66,16 @@ def presentations(table: Table, spec: Spikes, ids: Sequence[str], onset: str) ->
             reason = f"{np.sum(~timed)} of {len(table)} trials, which have no '{onset}'"
             notes.append(exclusion("trials", table.path, reason))
         table, onsets = table.where(timed), onsets[timed]
+        if origin := spec.onsets_from or _counted_from(table, onsets * ticks(spec.onsets_in)):
+            onsets += table.numbers([origin])[:, 0] / ticks(spec.onsets_in)
+            notes.append(note("trials", table.path, f"'{onset}' counts from '{origin}'"))
         order = np.argsort(onsets, kind="stable")
         if (same := np.flatnonzero(np.diff(onsets[order]) == 0)).size:
             raise table.error(
                 order[same[0] + 1],
                 f"an earlier trial has the same '{onset}'. List each trial once, with its onset "
-                "on the clock of the spikes, not from the trial's start.",
+                "on the clock of the spikes. If it counts from another column, name that in "
+                "`onsets_from`.",
             )
     with problems.noted():
         conditions = columns.condition_codes(table, spec, ids)
@@ -79,6 +83,16 @@ def presentations(table: Table, spec: Spikes, ids: Sequence[str], onset: str) ->
         runs = columns.run_codes(table, spec)
     problems.raise_any()
     return Presentations(onsets[order], conditions[order], runs[order], notes)
+
+
+def _counted_from(table: Table, onsets: Floats) -> str:
+    """NWB's `start_time`, if the onsets are too early and too alike to be on its clock."""
+    if not table.has("start_time") or len(table) < 3:
+        return ""
+    starts = np.sort(table.numbers(["start_time"], missing=True)[:, 0])
+    gap, (low, high) = np.median(np.diff(starts)), np.quantile(onsets, [0.1, 0.9])
+    delays = -gap < low and high < 3 * gap and high - low < (starts[-1] - starts[0]) / 4
+    return "start_time" * bool(delays)
 
 
 def _check_clocks(session: Session, spec: Spikes) -> None:
@@ -122,7 +136,7 @@ def _likely_unit(key: str, ratio: float) -> str:
 
 
 def count_spikes(session: Session, spec: Spikes, edges_ms: Floats, dry: bool) -> Trials:
-    """With `dry`, all but the spikes, which are not read."""
+    """With `dry`, the spikes of a large session are not read, and count as none."""
     _check_clocks(session, spec)
     shown, units = session.shown, len(session.unit_names)
     with about(session.where):
@@ -130,8 +144,13 @@ def count_spikes(session: Session, spec: Spikes, edges_ms: Floats, dry: bool) ->
     edges, extent = edges_ms / 1000, list(session.extent)
     counts = np.zeros((units, len(shown.onsets)), dtype=np.int32)
     bins: list[Ints] = [np.empty(0, np.int32)]
-    for unit in trange(0 if dry else units, desc="Counting spikes", unit="unit", delay=3):
-        train = np.sort(session.train(unit))
+    unread = dry and session.spikes > MOST_CHECKED_SPIKES
+    for unit in trange(0 if unread else units, desc="Counting spikes", unit="unit", delay=3):
+        train = session.train(unit)
+        if not spec.unsorted:
+            with about(f"{session.where}, unit {session.unit_names[unit]}"):
+                require_one_clock(train, shown.onsets[-1])
+        train = np.sort(train)
         extent += [*train[:1], *train[-1:]]  # that of the session takes the trains to be sorted
         counts[unit], unit_bins = _binned(train, shown.onsets, edges - SLACK_S)
         bins.append(unit_bins)
@@ -141,17 +160,22 @@ def count_spikes(session: Session, spec: Spikes, edges_ms: Floats, dry: bool) ->
     )
     spikes.sum_duplicates()
     session = replace(session, extent=(np.nanmin(extent), np.nanmax(extent)))
-    recorded = _recorded(session, shown.onsets + edges[0], shown.onsets + edges[-1])
+    starts, ends = shown.onsets + edges[0], shown.onsets + edges[-1]
+    recorded, notes = _recorded(session, starts, ends), [*session.notes, *shown.notes]
+    if spec.zeros == "missing" and not unread and (seen := recorded.any(axis=0)).any():
+        trains, totals = map(session.train, range(units)), (counts * recorded).sum(axis=0)
+        cut = paused(trains, starts[seen], ends[seen], totals[seen], shown.conditions[seen])
+        recorded[:, np.flatnonzero(seen)[cut]] = False
+        reason = f"{cut.sum()} of {len(starts)} trials, in a pause with no spike from any unit"
+        notes += [exclusion("trials", session.where, reason)] * bool(cut.any())
     if not recorded.any():
         raise InputError(
             f"{session.where}: no unit was observed from {edges_ms[0]:g} to {edges_ms[-1]:g} ms "
             "in any trial. Check the onsets, the observation intervals and the window."
         )
-    notes = [*session.notes, *shown.notes]
     if missing := np.sum(~recorded):
         text = f"{missing:,} of {recorded.size:,} unit-trials were not observed, and are missing"
         notes.append(note("trials", session.where, text))
-    notes += _silences(session.where, counts, recorded)
     return Trials(
         session.unit_names,
         np.repeat(np.arange(units, dtype=np.int32), len(shown.onsets)),
@@ -199,14 +223,3 @@ def _covered(intervals: Floats, starts: Floats, ends: Floats) -> Bools:
     opens, closes = opens[np.append(True, gaps)], closes[np.append(gaps, True)]
     latest = np.searchsorted(opens, starts + SLACK_S, side="right") - 1
     return (latest >= 0) & (ends - SLACK_S <= closes[latest])
-
-
-def _silences(where: str, counts: Ints, recorded: Bools) -> list[Note]:
-    """Trials that look like a pause in the recording which the file does not declare."""
-    means = (counts * recorded).sum(axis=1) / np.maximum(recorded.sum(axis=1), 1)
-    silent = np.sum((means @ recorded >= TELLING_SPIKES) & ~(counts * recorded).any(axis=0))
-    text = (
-        f"no unit fired in {silent} of {counts.shape[1]} trials, which count as 0 Hz. "
-        "If the recording was paused, give observation intervals"
-    )
-    return [note("trials", where, text)] if silent else []

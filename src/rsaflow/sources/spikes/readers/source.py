@@ -1,5 +1,6 @@
 """All the files of a spike source, pooled; and the Neural Decoding Toolbox's rasters."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -24,6 +25,7 @@ from rsaflow.sources.spikes.settings import Spikes
 
 # A prefix that sets its units apart from the others', and its files.
 Recording = tuple[str, Sequence[str]]
+FEWEST_TO_TELL = 50  # trials with spikes
 
 
 def read_source(
@@ -36,7 +38,7 @@ def read_source(
 ) -> Trials:
     """Read each file once, for all the windows. One error lists the faults of all files.
 
-    With `dry`, spike times are not counted, and all rates from them are 0.
+    With `dry`, the spike times of large files are not counted, and their rates are 0.
     """
     edges = np.unique(np.asarray(windows_ms, dtype=float))
     if spec.rasters:
@@ -46,10 +48,13 @@ def read_source(
             for file in (raster_files(path) if Path(path).is_dir() else [path])
         ]
     problems, empty, by_recording, notes = Problems(), Problems(), [], []
+    seen: dict[bytes, str] = {}
     for prefix, paths in tqdm(recordings, desc="Reading spikes", unit="file", delay=3):
         with problems.noted():
             try:
-                by_recording += _read(spec, paths, ids, edges, prefix, dry)
+                for trials in _read(spec, paths, ids, edges, prefix, dry):
+                    by_recording.append(trials)
+                    _require_new(trials, paths[0], seen)
             except NothingSelected as error:
                 empty.append(str(error))
                 notes.append(exclusion("file", paths[0], "no unit meets `select_units`"))
@@ -58,6 +63,16 @@ def read_source(
         empty.raise_any()
     trials = pool(by_recording)
     return replace(trials, notes=[*notes, *trials.notes])
+
+
+def _require_new(trials: Trials, path: str, seen: dict[bytes, str]) -> None:
+    """Two recordings never have the same spikes in the same trials."""
+    counts = np.asarray(trials.spikes.sum(axis=1), float)
+    if np.count_nonzero(counts) >= FEWEST_TO_TELL and np.ptp(counts):
+        digest = hashlib.sha256(counts.tobytes() + trials.conditions.tobytes()).digest()
+        if digest in seen:
+            raise InputError(f"{path}: this holds the same spikes as {seen[digest]}. Keep one.")
+        seen[digest] = path
 
 
 def _read(

@@ -99,7 +99,9 @@ def _unit_name(key: Key, splitting: Sequence[str], naming: Sequence[str]) -> lis
 
 def _grouped(keys: Sequence[Key], values: Floats) -> dict[Key, Floats]:
     numbers = codes(keys)
-    groups = np.split(values[np.argsort(numbers)], np.cumsum(np.bincount(numbers))[:-1])
+    groups = np.split(
+        values[np.argsort(numbers, kind="stable")], np.cumsum(np.bincount(numbers))[:-1]
+    )
     return dict(zip(dict.fromkeys(keys), groups, strict=True))
 
 
