@@ -238,5 +238,5 @@ def test_check_refuses_what_would_be_silently_wrong(here, rng, capsys):
     save_study(here, fmri=fmri | {"nuisance_events": {"trial_type": ["S1"]}})
     said = cli(capsys, "check", "study.yaml")[1]
     assert "Choosing voxels on analysed data would be circular" in said
-    assert "this is in space MNI, and the runs are in T1w" in said
+    assert "this is in MNI space, and the data are in T1w space" in said
     assert "no event has 'S1' as its 'trial_type'. Did you mean 's1'?" in said

@@ -35,7 +35,7 @@ def test_every_rule_asks_for_resources_or_is_local():
     text = "".join(path.read_text() for path in files)
     rules = re.split(r"^ *rule\b.*:$", text, flags=re.MULTILINE)[1:]
     assert len(rules) == text.count("script:") > 20
-    assert [rule for rule in rules if not re.search(r"\*\*\w+\.resources|localrule", rule)] == []
+    assert [rule for rule in rules if not re.search(r"\*\*\(?\w+\.resources|localrule", rule)] == []
 
 
 def test_dozens_of_rois_become_a_few_submissions(tmp_path, rng):
@@ -44,8 +44,10 @@ def test_dozens_of_rois_become_a_few_submissions(tmp_path, rng):
     save_study(tmp_path, fmri={"runs": "runs.tsv", "rois": rois})
     output = run(tmp_path, "rdms", "--profile", "slurm", "--dry-run")
     jobs = Counter(re.findall(r"rule (\w+):", output))
-    by_session = dict.fromkeys(["map_responsiveness", "select_rois", "measure_session"], 2)
-    assert jobs == by_session | {"join__fmri": 1, "rdms": 1}
+    by_session = dict.fromkeys(
+        ["sample_runs", "map_responsiveness", "select_rois", "measure_session"], 2
+    )
+    assert jobs == by_session | {"compare_sessions": 1, "join__fmri": 1, "rdms": 1}
     assert len(re.findall(r"Group job rois", output)) == 1
 
 

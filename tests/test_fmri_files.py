@@ -41,7 +41,7 @@ def test_the_sidecar_wins_with_a_note(tmp_path, header):
         (2000, "sec", "milliseconds"),
         (2, "msec", "milliseconds"),
         (0, "sec", "does not state"),
-        (1, "unknown", "does not state"),
+        (1, "sec", "exactly 1"),
     ],
 )
 def test_an_unbelievable_repetition_time_is_refused(tmp_path, tr, unit, message):

@@ -66,7 +66,8 @@ def test_moving_the_folder_or_touching_a_table_reruns_nothing(folder):
     assert rerun(folder) == set()
 
 
-def test_other_analysed_runs_leave_every_roi_as_it_was(folder, rng):
+def test_other_analysed_runs_leave_every_roi_as_it_was(folder):
+    rng = np.random.default_rng(1)
     mask = folder / "results/s/rois/sub-01_roi-IT_size-20_mask.nii.gz"
     before = nib.load(mask).get_fdata()
     for stem in ("01_2", "01_3"):

@@ -125,7 +125,9 @@ def test_the_group_test_equals_scipy_and_skips_what_the_design_favours():
     ]
     pfwe = np.array([found.p_corrected for found in findings])
     assert np.isnan(pfwe[[1, 3]]).all()
-    tested = scores[:, [0, 2]].reshape(7, -1)
+    biases = [[found.verdicts[0].bias] for found in findings]
+    assert 0 < np.max(biases[::2]) < 0.1
+    tested = (scores - biases)[:, [0, 2]].reshape(7, -1)
     t = stats.ttest_1samp(tested, 0).statistic
     highest = stats.permutation_test(
         [np.arange(1, 8)],

@@ -102,8 +102,8 @@ def test_a_trial_outside_a_units_observation_is_missing_not_silent(nwb, tmp_path
 def test_invalid_times_and_trials_after_the_recording_are_missing(nwb, recording):
     trains = [train[train < 18.5] for train in recording.trains]
     _, population = load(nwb=nwb(trains=trains, invalid=[(3.2, 4.05)]))
-    assert recording.onsets[~recorded(population).any(axis=0)].tolist() == [3, 20, 21]
-    assert "no unit fired in 1 of 20 trials" in population.trials.notes[-1]["note"]
+    assert recording.onsets[~recorded(population).any(axis=0)].tolist() == [3, 19, 20, 21]
+    assert "1 of 20 trials, in a pause" in population.trials.notes[0]["note"]
 
 
 @pytest.mark.parametrize(
@@ -129,7 +129,7 @@ def test_trials_on_another_clock_are_an_error(nwb, recording):
     with pytest.raises(InputError, match="Most trials are outside the recording"):
         rates(nwb=nwb({"start_time": recording.onsets + 500}))
     with pytest.raises(InputError, match="row 2: an earlier trial has the same 'delay'"):
-        rates(nwb=nwb({"delay": 0.3}), onset_column="delay")
+        rates(nwb=nwb({"delay": 300}), onset_column="delay")
 
 
 def test_sessions_in_one_table_keep_their_own_trials(tmp_path, rng):

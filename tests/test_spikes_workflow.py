@@ -107,7 +107,7 @@ def test_all_problems_are_listed_at_once_by_file_and_row(tmp_path, recording):
     found = str(error.value)
     for expected in (
         "sub-A.nwb, table 'trials': there is no column 'imag'. Did you mean 'image'?",
-        "sub-B.nwb, table 'trials': there is no column 'imag'",
+        f"The same goes for '{tmp_path}/sub-B.nwb",
         "counts.tsv, line 5: a count is negative",
         "counts.tsv, line 7: 'fase 1' is not in the conditions table. Did you mean 'face 1'?",
         "counts.tsv, line 10: '11' is not",

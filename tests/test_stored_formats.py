@@ -77,6 +77,8 @@ def test_with_the_changelogs_line_it_reruns_in_place_to_the_same_estimates(store
                         regex=r"^p$|p_corrected|^design_|significant|^chance|^threshold"
                     ).columns
                 )
+                if "se" in old:  # and this: an interval of no width is n/a
+                    old.loc[old.se < 1e-9, old.filter(["se", "low", "high"]).columns] = np.nan
                 # Another processor rounds single precision in its own way.
                 pd.testing.assert_frame_equal(
                     new[old.columns], old, check_dtype=False, atol=1e-4, rtol=1e-4, obj=str(name)

@@ -133,11 +133,12 @@ def test_shared_runs_are_noticed(shared_runs, a, b, basis):
 def test_sources_that_read_the_same_recording_share_their_noise(tmp_path, rng):
     save_fmri(tmp_path, rng, runs=1)
     counts = {"unit": np.repeat(range(4), 6), "condition": IDS * 4, "count": range(24)}
-    for name in ("one", "two"):
+    for name in ("one", "copy"):
         save_table(tmp_path / f"{name}.tsv", counts)
+    save_table(tmp_path / "two.tsv", counts | {"count": rng.permutation(24)})
     save_image(tmp_path / "betas.nii", rng.normal(size=(*SHAPE, 6)))
     betas = {"file": "betas.nii", "ids": IDS, "mask": "mask.nii.gz"}
-    spikes = {"a": {"file": "one.tsv"}, "b": {"file": "one.tsv"}, "c": {"file": "two.tsv"}}
+    spikes = {"a": {"file": "one.tsv"}, "b": {"file": "copy.tsv"}, "c": {"file": "two.tsv"}}
     plan = planned(tmp_path, spikes=spikes, patterns={"x": betas, "y": betas})
     run(tmp_path, "rdms")
     found = [independence(tmp_path, plan, *pair) for pair in ("ab", "ac", "xy", "ax")]
@@ -160,7 +161,7 @@ def test_graded_numbers_are_no_categories(tmp_path):
     save_table(
         tmp_path / "conditions.tsv", {"id": IDS, "angle": [0, 45, 90] * 2, "set": [1, 2, 3] * 2}
     )
-    save_rows(tmp_path / "IT.tsv", 1 - np.eye(6), IDS, IDS)
+    save_rows(tmp_path / "IT.tsv", np.abs(np.subtract.outer(range(6), range(6))), IDS, IDS)
     keys = {"rdms": {"IT": {"file": "IT.tsv"}}}
     planned(tmp_path, **keys, model_comparisons={"m": {"rdm": "IT", "models": "set"}})
     with pytest.raises(InputError, match="column 'angle' holds numbers"):

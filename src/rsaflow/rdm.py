@@ -195,6 +195,8 @@ def _checked(matrix: Floats, ids: tuple[str, ...]) -> Floats:
         first = off_zero[0]
         raise InputError(
             f"the diagonal must be 0, but is {matrix[first, first]:g} at '{ids[first]}'."
+            + " These seem to be similarities."
+            * bool(np.trace(matrix) > np.nansum(matrix) / len(ids))
         )
     symmetric = (matrix + matrix.T) / 2
     np.fill_diagonal(symmetric, 0)

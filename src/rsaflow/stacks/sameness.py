@@ -23,7 +23,7 @@ def mark_of(matrix: Floats) -> Mark:
     known = pairs[~np.isnan(pairs)]
     if len(known) < FEWEST_PAIRS or not is_telling(known):
         return ()
-    return np.nan_to_num((pairs - known.mean()) / known.std()).round(6).tolist()
+    return tuple(np.nan_to_num((pairs - known.mean()) / known.std()).round(6).tolist())
 
 
 def mark_of_patterns(ensembles: Sequence[Floats]) -> Mark:

@@ -117,6 +117,7 @@ def _load_provenance(record: Any) -> Provenance:
         return scale * values.reshape(shape).astype(float)
 
     facts["recordings"] = list(map(tuple, facts["recordings"]))
+    facts["mark"] = tuple(facts["mark"])
     if noise := facts["noise"]:
         noise |= {name: array(value) for name, value in noise.items() if isinstance(value, list)}
         facts["noise"] = Noise(**noise)

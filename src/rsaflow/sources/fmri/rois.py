@@ -82,9 +82,9 @@ def hemisphere_parts(
     """The parts of a mask that share an ROI's voxels equally. The midline is in neither side."""
     if hemisphere == "both":
         return {"whole": mask}
-    if grid.fault:
+    if grid.fault or not grid.space:
         raise InputError(
-            f"the runs' header {grid.fault}, so left and right are unknown. "
+            f"the runs' header {grid.fault or 'has no transform'}, so left and right are unknown. "
             "Give each hemisphere a mask of its own."
         )
     x = grid.x_mm() - midline_mm

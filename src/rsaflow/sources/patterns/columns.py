@@ -19,7 +19,7 @@ BOOKKEEPING = re.compile(
     r"|(\w+_)?(rt|time|timestamp|onset|offset|duration|latency|iti|isi|soa)(_?(s|ms|sec))?"
     r"|(reaction|response)time|(is_)?correct|acc|accuracy|resp|response|choice|key|button|rating"
 )
-ROW_NUMBERS = re.compile(r"x(_?\d)?|v1")  # what R calls the unnamed column that it wrote itself
+ROW_NUMBERS = re.compile(r"x(_\d)?")  # what R calls the unnamed column that it wrote itself
 NUMBERED_SHARE, FEWEST_NUMBERED = 0.8, 8
 
 

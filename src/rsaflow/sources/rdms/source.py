@@ -203,7 +203,7 @@ def _as_rdm(matrix: Floats, ids: list[str], spec: ReadyRdm) -> RDM:
     if spec.similarities:
         matrix = np.nanmax(matrix) - matrix
     elif holds_similarities(matrix):
-        advice.append("Its diagonal is high, so set `similarities: true` on this source.")
+        advice.append("Set `similarities: true` on this source, as its diagonal is high.")
     elif not spec.asymmetric and not advice:
         advice.append("If the diagonal is only noise, set `asymmetric: true` to pass over it.")
     if spec.similarities or (spec.asymmetric and not holds_similarities(matrix)):

@@ -17,14 +17,17 @@ LARGE_STEP, RISING = 0.1, 0.9
 
 
 def require_one_clock(train: Floats, last_onset: float) -> None:
-    """For a unit's times as they are stored. Shuffled ones, or ones listed by condition, pass."""
+    """For a unit's times as they are stored. Only stretches that overlap in time are in doubt."""
     steps = np.diff(train)
     if not len(steps) or steps.min() >= 0 or np.mean(steps >= 0) < RISING:
         return
     span = np.nanmax(train) - np.nanmin(train)
     large = np.flatnonzero(steps < -LARGE_STEP * span)
     ends_early = (last_onset - np.nanmax(train)) * len(train) > TELLING_SPIKES * span
-    if len(large) and (len(large) <= 2 or ends_early):
+    if not len(large) or not (len(large) <= 2 or ends_early):
+        return
+    before, after = np.split(train, [large[0] + 1])
+    if min(np.nanmax(before), np.nanmax(after)) - max(before.min(), after.min()) > span / 50:
         raise InputError(
             f"its spike times go back from {train[large[0]]:,.6g} to {train[large[0] + 1]:,.6g} s, "
             "as when a clock restarts. Put them all on the clock of the trials. If they are only "
@@ -39,16 +42,17 @@ def paused(
     cut = np.zeros(len(starts), bool)
     if counts.all():
         return cut
-    step = max(FINEST_S, (ends[-1] - starts[0]) / MOST_STEPS)
-    fired, spikes = np.zeros(int((ends[-1] - starts[0]) / step) + 1, bool), 0
+    first, last = starts[0] - SHORTEST_PAUSE_S, ends[-1] + SHORTEST_PAUSE_S
+    step = max(FINEST_S, (last - first) / MOST_STEPS)
+    fired, spikes = np.zeros(int((last - first) / step) + 1, bool), 0
     for train in trains:
-        during = train[(train >= starts[0]) & (train < ends[-1])]
-        fired[((during - starts[0]) / step).astype(np.intp)] = True
+        during = train[(train >= first) & (train < last)]
+        fired[((during - first) / step).astype(np.intp)] = True
         spikes += len(during)
     if not spikes:
         return cut
-    telling_s = TELLING_SPIKES * (ends[-1] - starts[0]) / spikes
-    edges = starts[0] + step * np.r_[-1, np.flatnonzero(fired), len(fired)]
+    telling_s = TELLING_SPIKES * (last - first) / spikes
+    edges = first + step * np.r_[-1, np.flatnonzero(fired), len(fired)]
     usual = (np.bincount(conditions, counts) / np.maximum(np.bincount(conditions), 1))[conditions]
     for at in np.flatnonzero(np.diff(edges) >= max(telling_s, SHORTEST_PAUSE_S)):
         overlaps = np.minimum(ends, edges[at + 1]) - np.maximum(starts, edges[at] + step)
