@@ -27,10 +27,11 @@ bench: .venv/installed-dev
 schema: .venv/installed
 	$(BIN)/python -m rsaflow.workflow.schema > workflow/schemas/study.schema.json
 
+# With uv installed. To take newer releases too: make pins UPGRADE=--upgrade
 pins:
-	echo "# Every dependency, pinned. To refresh, with uv installed: make pins" > envs/constraints.txt
 	uv pip compile --quiet pyproject.toml --extra dev --universal --python-version 3.11 \
-		--no-header --no-annotate >> envs/constraints.txt
+		--custom-compile-command "make pins" --no-annotate --output-file envs/constraints.txt $(UPGRADE)
+	.ci/check-wheels
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("rsaflow needs Python 3.11 or later: make PYTHON=python3.12")'

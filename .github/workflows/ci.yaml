@@ -24,8 +24,8 @@ jobs:
         with:
           path: .data
           key: data-${{ hashFiles('src/rsaflow/datasets/registry.tsv') }}
-      # The test of the SLURM profile starts a scheduler, which needs root.
-      - run: sudo --preserve-env env "PATH=$PATH" .ci/run
+      # Not as root, whose pip has another cache than the one that setup-python saves.
+      - run: .ci/run
       - uses: actions/upload-artifact@v4
         if: always()
         with:
