@@ -31,6 +31,13 @@ def rng():
     return np.random.default_rng(0)
 
 
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    (folder := tmp_path / "mes données/mon étude").mkdir(parents=True)
+    monkeypatch.chdir(folder)
+    return folder
+
+
 @pytest.fixture(scope="session")
 def public_data():
     """Finds a file or folder of the public data, or skips the test."""

@@ -1,5 +1,6 @@
 """Small studies on disk, written without rsaflow's own writers, and a way to run them."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,11 @@ import numpy as np
 import pandas as pd
 import yaml
 from scipy import stats
+
+from rsaflow.cli import main
+from rsaflow.errors import InputError
+from rsaflow.workflow.checks import check_plan
+from rsaflow.workflow.plan import load_plan
 
 CHECKOUT = Path(__file__).parents[1]
 IDS = ["s1", "s2", "s10", "01", "face 1", "é"]
@@ -29,6 +35,34 @@ def run(folder, *options, study="study.yaml", fails=False, env=None):
     assert (done.returncode != 0) == fails, output
     assert "Traceback" not in output, output
     return output
+
+
+def cli(capsys, *arguments):
+    """The exit status, and all that was printed."""
+    try:
+        main([str(argument) for argument in arguments])
+    except SystemExit as stop:
+        return 1, str(stop.code)
+    return 0, capsys.readouterr().out
+
+
+def problems(folder, **keys):
+    """What `check` says of a study with these keys; '' if it passes."""
+    try:
+        check_plan(load_plan(save_study(folder, **keys)))
+    except InputError as error:
+        return str(error)
+    return ""
+
+
+def put(path, content=""):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(content if isinstance(content, str) else json.dumps(content))
+    return path
+
+
+def drafted():
+    return yaml.safe_load(Path("study.yaml").read_bytes())
 
 
 def table(path):

@@ -1,9 +1,7 @@
 """From BIDS and fMRIPrep folders, through `init` and `check`, to RDMs."""
 
-import json
 import re
 import shutil
-from pathlib import Path
 
 import nibabel as nib
 import numpy as np
@@ -18,8 +16,11 @@ from studies import (
     CHECKOUT,
     IDS,
     SHAPE,
+    cli,
+    drafted,
     literal_drift,
     literal_predictors,
+    put,
     run,
     save_fmri,
     save_image,
@@ -29,7 +30,6 @@ from studies import (
     table,
 )
 
-from rsaflow.cli import main
 from rsaflow.sources.fmri.readers.confounds import MOTION_COLUMNS
 from rsaflow.sources.fmri.settings import Fmri
 
@@ -37,32 +37,6 @@ GUIDE = dict(
     re.findall(r"```(\w+)\n(.*?)```", (CHECKOUT / "docs/fmri.md").read_text("utf-8"), re.S)
 )
 SPACE = "space-T1w_desc"
-
-
-def cli(capsys, *arguments):
-    """The exit status, and all that was printed."""
-    try:
-        main([str(argument) for argument in arguments])
-    except SystemExit as stop:
-        return 1, str(stop.code)
-    return 0, capsys.readouterr().out
-
-
-def put(path, content=""):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(content if isinstance(content, str) else json.dumps(content))
-    return path
-
-
-def drafted():
-    return yaml.safe_load(Path("study.yaml").read_bytes())
-
-
-@pytest.fixture
-def here(tmp_path, monkeypatch):
-    (folder := tmp_path / "mes données/mon étude").mkdir(parents=True)
-    monkeypatch.chdir(folder)
-    return folder
 
 
 @pytest.fixture

@@ -9,7 +9,9 @@ from collections import Counter
 
 import nibabel as nib
 import numpy as np
-from studies import CHECKOUT, IDS, command, run, save_fmri, save_rows, save_study, save_table
+import pytest
+from snakemake.profiles import ProfileConfigFileParser
+from studies import CHECKOUT, IDS, command, put, run, save_fmri, save_rows, save_study, save_table
 
 from rsaflow.sources.fmri.mapping import MapSession
 from rsaflow.workflow.resources import measure, requests
@@ -69,3 +71,20 @@ def test_the_profile_waits_for_an_output_that_appears_late(tmp_path, rng):
         time.sleep(10)
         (tmp_path / "late").rename(tmp_path / "results/s/work/stacks/net.h5")
     assert process.returncode == 0
+
+
+def test_tiny_jobs_in_a_group_share_their_least_time(tmp_path, rng):
+    save_fmri(tmp_path, rng, subjects=[f"{number:02}" for number in range(15)], runs=2)
+    save_study(tmp_path, fmri={"runs": "runs.tsv", "rois": {"IT": {"sizes": [10]}}})
+    output = run(tmp_path, "rdms", "--profile", "slurm", "--dry-run", "--verbose")
+    assert re.findall(r"^ {8}resources: .*runtime=(\d+)", output, re.MULTILINE) == ["1"] * 15
+
+
+@pytest.mark.parametrize(("status", "chosen"), [(0, "sacct"), (1, "squeue")])
+def test_the_profile_asks_the_accounting_database_where_there_is_one(
+    tmp_path, monkeypatch, status, chosen
+):
+    put(tmp_path / "sacct", f"#!/bin/sh\nexit {status}\n").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    with (CHECKOUT / "profiles/slurm/config.yaml").open() as profile:
+        assert ProfileConfigFileParser().parse(profile)["slurm-status-command"] == chosen

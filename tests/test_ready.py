@@ -1,22 +1,20 @@
 """Patterns and RDMs made elsewhere, written by the programs that people write them with."""
 
-import h5py
 import numpy as np
 import pandas as pd
 import pytest
 import rsatoolbox
 from scipy.io import loadmat, savemat
 from scipy.spatial.distance import pdist, squareform
-from stacks import matrix_of
 from studies import AFFINE, IDS, SHAPE, save_image, save_rows, save_table
+from supplied import estimated, half_rdm, pairs, rdm, save_v73
 
 from rsaflow.errors import InputError
 from rsaflow.io.matrices import write_rsatoolbox
 from rsaflow.rdm import RDM
 from rsaflow.sources.patterns import reading as betas
 from rsaflow.sources.patterns.reading import Patterns, read_patterns
-from rsaflow.sources.patterns.source import observations_of, pattern_notes, stack_of
-from rsaflow.sources.rdms.source import ReadyRdm, read_ready_rdm
+from rsaflow.sources.patterns.source import observations_of, pattern_notes
 
 ORDER = [4, 2, 0, 5, 1, 3]
 STORED = [IDS[index] for index in ORDER]
@@ -24,56 +22,7 @@ VALUES = np.random.default_rng(1).normal(size=(6, 9))
 PAIRS = pdist(VALUES, "correlation")
 VECTOR = pdist(VALUES[ORDER], "correlation")
 SQUARE = squareform(VECTOR)
-
-
-@pytest.fixture(autouse=True)
-def in_a_folder_with_a_space_and_an_accent(tmp_path, monkeypatch):
-    (tmp_path / "mes données").mkdir()
-    monkeypatch.chdir(tmp_path / "mes données")
-
-
-def rdm(file, known=IDS, **keys):
-    return read_ready_rdm(ReadyRdm(file=str(file), **keys), known)
-
-
-def observed(file, known=IDS, **keys):
-    spec = Patterns(file=str(file), **{"distance": "correlation"} | keys)
-    return observations_of(read_patterns(spec, known), known), spec
-
-
-def pairs(file, known=IDS, **keys):
-    return estimated(file, known, **keys).pairs[0, 0]
-
-
-def estimated(file, known=IDS, **keys):
-    return stack_of(*observed(file, known, **keys))[0]
-
-
-def half_rdm(file, half, **keys):
-    return matrix_of(estimated(file, **keys).halves[half])
-
-
-def save_v73(path, variables):
-    """As MATLAB does: axes reversed, text as UTF-16 codes, and cells as references."""
-
-    def put(group, name, value):
-        if isinstance(value, str):
-            kind, data = "char", np.array([[ord(letter)] for letter in value], np.uint16)
-        elif np.asarray(value).dtype == object:
-            cells = group.file.require_group("#refs#")
-            references = [[put(cells, str(len(cells)), item).ref] for item in value]
-            kind, data = "cell", np.array(references, h5py.ref_dtype)
-        else:
-            kind, data = "double", np.atleast_2d(value).T.astype(float)
-        group[name] = data
-        group[name].attrs["MATLAB_class"] = np.bytes_(kind)
-        return group[name]
-
-    with h5py.File(path, "w", userblock_size=512) as file:
-        for name, value in variables.items():
-            put(file, name, value)
-    with open(path, "r+b") as stream:  # noqa: PTH123
-        stream.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
+pytestmark = pytest.mark.usefixtures("here")
 
 
 def save_npz(path, variables):

@@ -13,7 +13,10 @@ from scipy.spatial.transform import Rotation
 from rsaflow.errors import InputError
 from rsaflow.io.tables import read_table
 from rsaflow.sources.fmri import realign
+from rsaflow.sources.fmri.mapping import MapSession
 from rsaflow.sources.fmri.realign import correct_slices, slice_timing
+from rsaflow.sources.fmri.realigning import RealignRun
+from rsaflow.workflow import fingerprints
 
 sitk = pytest.importorskip("SimpleITK")
 
@@ -141,3 +144,18 @@ def test_what_cannot_be_realigned_is_refused(tmp_path, rng, monkeypatch):
     monkeypatch.setattr(realign, "find_spec", lambda name: None)
     with pytest.raises(InputError, match="pip install simpleitk"):
         realigned(tmp_path, run)
+
+
+def test_a_new_simpleitk_changes_the_fingerprint_of_realignment_alone(monkeypatch):
+    def taken():
+        for cached in (fingerprints.code_fingerprint, fingerprints._scan, fingerprints._version):
+            cached.cache_clear()
+        return [fingerprints.code_fingerprint(step.__module__) for step in (RealignRun, MapSession)]
+
+    with monkeypatch.context() as patch:
+        patch.setattr(fingerprints, "installed", lambda name: name.replace("simpleitk", "newer"))
+        newer = taken()
+        patch.setattr(fingerprints, "installed", lambda name: name)
+        older = taken()
+    taken()
+    assert [old == new for old, new in zip(older, newer, strict=True)] == [False, True]

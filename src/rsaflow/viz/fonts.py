@@ -4,7 +4,7 @@ import sys
 from contextlib import suppress
 from functools import cache
 
-from matplotlib import font_manager
+from matplotlib import font_manager, rcParams
 from matplotlib.ft2font import FT2Font
 
 OWN = "DejaVu Sans"  # ships with matplotlib, so figures look the same everywhere
@@ -29,6 +29,11 @@ def families(text: str) -> tuple[str, ...]:
             file=sys.stderr,
         )
     return tuple(found)
+
+
+def in_force(text: str) -> list[str]:
+    """The style's own families, and then those that this text needs."""
+    return [*rcParams["font.family"], *families(text)[1:]]
 
 
 def _has(font: FT2Font, letter: str) -> bool:

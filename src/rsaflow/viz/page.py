@@ -132,8 +132,8 @@ class Page:
 
     def save(self, png: FilePath, pdf: FilePath | None) -> None:
         for text in self.figure.findobj(Text):
-            if len(needed := fonts.families(text.get_text())) > 1:
-                text.set_fontfamily(list(needed))
+            if not text.get_text().isascii():
+                text.set_fontfamily(fonts.in_force(text.get_text()))
         self._canvas.draw()
         # The page is opaque, and `savefig` would spend time on compressing its alpha channel.
         image = Image.fromarray(np.asarray(self._canvas.buffer_rgba())).convert("RGB")

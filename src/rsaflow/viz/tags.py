@@ -15,6 +15,7 @@ from PIL import Image
 
 from rsaflow.arrays import Bools, Floats
 from rsaflow.viz import style
+from rsaflow.viz.fonts import in_force
 from rsaflow.viz.stimuli import Stimuli
 from rsaflow.viz.style import bounds, to_inches
 
@@ -85,7 +86,7 @@ class Tags(Artist):
         for name, (x, y) in zip(ids, centres, strict=True):
             if name not in self.stimuli.files:
                 text = tag_text(self.stimuli, name, self.size)
-                parts.append(Text(x, y, text, size=self.size, **LABEL))
+                parts.append(Text(x, y, text, size=self.size, family=in_force(text), **LABEL))
         for part in parts:
             part.set(figure=self.ax.figure, transform=self.ax.figure.dpi_scale_trans)
             part.draw(renderer)
@@ -256,6 +257,7 @@ def name_rows(ax: Axes, stimuli: Stimuli, ids: Sequence[str], stagger: int = 1) 
         return tag_text(stimuli, ids[row], size, WIDEST_ROW_LABEL) if 0 <= row < len(ids) else ""
 
     ax.yaxis.set_major_formatter(label)
+    ax.tick_params("y", labelfontfamily=in_force("".join(stimuli.conditions.labels(ids))))
     ax.tick_params("y", length=0, labelsize=size, pad=72 * (mark_room(stimuli) + PAD))
 
 

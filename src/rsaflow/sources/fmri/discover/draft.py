@@ -198,7 +198,7 @@ def _mask_files(folders: Sequence[Path]) -> list[Path]:
     return [
         path
         for folder in folders
-        for up in (folder, folder / "derivatives")
+        for up in (folder, folder / "derivatives", *folder.glob("*/derivatives"))
         for path in candidates(up, ".nii", ".nii.gz")
         if re.search("mask|roi", str(path.relative_to(folder)), re.IGNORECASE)
     ]
