@@ -2,15 +2,21 @@ PYTHON ?= python3
 STUDY ?= demo
 BIN = .venv/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint envs/constraints.txt --editable
+PYTEST = $(BIN)/pytest --numprocesses 2 --dist loadfile
+STUDY_TESTS ?= studies
 
-.PHONY: figures test lint bench schema pins
+.PHONY: figures test test-studies lint bench schema pins
 
 figures: .venv/installed
 	$(BIN)/rsaflow run "$(STUDY)"
 	@ls -t results/*/report.html | sed "s/^/Report: /"
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(PYTEST) -m "not studies"
+
+# Against the demo's planted truth, the public data and their reference values.
+test-studies: .venv/installed-dev
+	$(PYTEST) -m "$(STUDY_TESTS)"
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

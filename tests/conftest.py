@@ -20,6 +20,13 @@ def pytest_runtest_makereport(item):
     return report
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"public_data", "demo"} & set(item.fixturenames):
+            item.add_marker("studies")
+
+
 def pytest_configure():
     # Tests run the workflow from folders of their own.
     if os.environ.get("RSAFLOW_DATA"):

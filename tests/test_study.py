@@ -180,4 +180,5 @@ def test_the_environments_hold_every_dependency():
     assert "://" not in pins
     conda = yaml.safe_load((CHECKOUT / "envs/environment.yaml").read_text())["dependencies"]
     as_on_pypi = {re.sub("^python-|-base", "", package) for package in conda}
-    assert as_on_pypi >= {need for need in needs if not need.startswith("snakemake")}
+    # A need with a marker only narrows a version to what has wheels, which conda does not use.
+    assert as_on_pypi >= {need for need in needs if not re.match("snakemake|.*;", need)}

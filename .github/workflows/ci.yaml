@@ -12,7 +12,7 @@ jobs:
     env:
       RSAFLOW_DATA: ${{ github.workspace }}/.data
       # The public data is downloaded; the reference tables and sample files are not part of it.
-      PYTEST_ADDOPTS: -m "not references"
+      STUDY_TESTS: studies and not references
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5

@@ -65,8 +65,8 @@ def other_space(mask: Grid, data: Grid) -> tuple[str, str] | None:
     if all(names):
         # A session's anatomy shares its scanner coordinates with the raw runs.
         unmoved = all(own) and (RAW in names or len({name in ANATOMICAL for name in names}) == 1)
-        alike = unmoved or max(names, key=len).startswith(min(names, key=len))
-        return None if alike else (mask.named, data.named)
+        shorter, longer = sorted(names, key=len)
+        return None if unmoved or longer.startswith(shorter) else (mask.named, data.named)
     # Programs set the code as they please, and one grid in two spaces would be a coincidence.
     if mask.matches(data):
         return None
