@@ -45,8 +45,7 @@ compare:
   - [plantedIT, monkeyIT]
   - [plantedEVC, EVC_size-1057]
 
-# A coarser sweep than the default, to keep the demo quick.
-clustering: {rdms: [monkeyIT], depths: [2, 4, 6], runs: 16, coarseness: 3, surrogates: 19, draws: 100000}
+clustering: {rdms: [monkeyIT]}
 
 labels:
   monkeyIT: Monkey IT

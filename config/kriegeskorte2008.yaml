@@ -52,7 +52,7 @@ compare:
   - [hmax, authors_hmax]
 
 # The question of Baldassi et al. 2013, whose own recordings are not public.
-clustering: {rdms: [monkeyIT, humanIT]}
+clustering: {rdms: [monkeyIT, humanIT, judgements]}
 
 labels:
   monkeyIT: Monkey IT
@@ -119,6 +119,10 @@ figures:
     D2_forest_human: {kind: cluster_forest, rdms: [humanIT]}
     D3_scores_human: {kind: cluster_scores, rdms: [humanIT]}
     D4_comparison_human: {kind: cluster_comparison, rdms: [humanIT]}
+    D1_sweep_judgements: {kind: cluster_sweep, rdms: [judgements]}
+    D2_forest_judgements: {kind: cluster_forest, rdms: [judgements]}
+    D3_scores_judgements: {kind: cluster_scores, rdms: [judgements]}
+    D4_comparison_judgements: {kind: cluster_comparison, rdms: [judgements]}
   unavailable:
     S09_hemispheres: Needs the RDMs or runs of left and right IT, which are not public.
     S11_IT_without_FFA_and_PPA: Needs the runs and the localizer, which are not public.

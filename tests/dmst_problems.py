@@ -10,8 +10,9 @@ from scipy.sparse import coo_array
 from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import AffinityPropagation
 
-from rsaflow.clustering.stability import plateau_excess, stability
-from rsaflow.clustering.sweep import sweep, sweep_surrogates
+from rsaflow.clustering.screen import screen
+from rsaflow.clustering.stability import candidates, ranked
+from rsaflow.clustering.sweep import sweep
 from rsaflow.rdm import RDM
 
 SUPPLEMENT = "kriegeskorte2008/Kriegeskorte_Neuron2008_supplementalData.mat"
@@ -97,20 +98,10 @@ STRUCTURELESS = {
 }
 
 
-def analyse(rdm, twins=None, d_maxes=(2, 4, 8), surrogates=19, **options):
-    return stability(
-        [sweep(rdm, d_max, **options) for d_max in d_maxes],
-        [sweep_surrogates(rdm, d_max, twins, surrogates) for d_max in d_maxes],
-    )
-
-
-def false_alarms(rdm, twins, d_maxes, seed, **options):
-    """Whether any plateau beats the surrogates, and whether a region is then stable."""
-    drawn = [sweep_surrogates(rdm, d_max, twins, 19, seed) for d_max in d_maxes]
-    if plateau_excess(drawn).p.min() > 0.05:
-        return False, False
-    swept = [sweep(rdm, d_max, seed=seed, **options) for d_max in d_maxes]
-    return True, stability(swept, drawn).chosen.stable
+def analyse(rdm, twins=None, d_maxes=range(2, 10), surrogates=199, seed=0, **options):
+    """The regions, from the chosen one on."""
+    depths = [screen(sweep(rdm, d_max, seed=seed, **options)) for d_max in d_maxes]
+    return ranked(candidates(rdm, depths, twins, surrogates, seed))
 
 
 def twin_built(rng, twins, size):

@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from rsaflow.arrays import Array, Bools, Floats, Ints, codes
-from rsaflow.clustering.clouds import twin_groups
 from rsaflow.clustering.partitions import kmeans_of_points
+from rsaflow.clustering.points import twin_groups
 from rsaflow.errors import InputError
 from rsaflow.inference.corrections import holm
 

@@ -6,7 +6,7 @@ from scipy.spatial.distance import squareform
 from sklearn.cluster import KMeans
 
 from rsaflow.arrays import Floats, Ints, codes
-from rsaflow.clustering.clouds import completed, principal_coordinates
+from rsaflow.clustering.points import completed, principal_coordinates
 from rsaflow.rdm import RDM
 
 STARTS = 50

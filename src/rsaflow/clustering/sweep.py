@@ -1,46 +1,37 @@
-"""The work of one d_max: the sweep over λ, and the same data's structureless surrogates.
-
-Both results hold only numbers and arrays: `numpy.savez(path, **vars(result))` saves one, and
-`Sweep(**numpy.load(path))` or `Surrogates(**numpy.load(path))` rebuilds it.
-"""
+"""The search over λ at one d_max: a sweep of it, or the forest with a given number of trees."""
 
 import itertools
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from rsaflow.arrays import Array, Bools, Floats, Ints
-from rsaflow.clustering.clouds import SHAPES, fit_cloud, twin_groups
+from rsaflow.arrays import Bools, Floats, Ints, codes
 from rsaflow.clustering.max_sum import LANES
-from rsaflow.clustering.solver import Solver, spanning_forest
+from rsaflow.clustering.solver import Forest, Solver, spanning_forest
 from rsaflow.errors import InputError
 from rsaflow.rdm import RDM
 
 MOST_STEPS = 400
-_SETTINGS, _LAST_EDGE, _PLATEAUS, _CLOUDS = range(1, 5)  # keep the random streams apart
-
 REFINEMENTS = 2
-
-
-class _Saved:
-    def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if np.ndim(value) == 0:
-                object.__setattr__(self, name, np.asarray(value).item())
+AT_ONCE = 8  # settings, whose runs then fill max-sum's lanes
+_SETTINGS, _LAST_EDGE, _PARTITION = range(1, 4)  # keep the random streams apart
 
 
 @dataclass(frozen=True, eq=False)
-class Sweep(_Saved):
-    """`parents` is (settings, runs, objects), and `converged` is (settings, runs)."""
+class Sweep:
+    """`parents` is (settings, runs, objects), and `converged` is (settings, runs).
+
+    `numpy.savez(path, **vars(sweep))` saves it, and `Sweep(**numpy.load(path))` rebuilds it.
+    """
 
     d_max: int
     lambdas: Floats
     parents: Ints
     converged: Bools
-    rdm_checksum: int
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "d_max", int(self.d_max))
 
     @property
     def clusters(self) -> Ints:
@@ -48,167 +39,97 @@ class Sweep(_Saved):
         return (self.parents < 0).sum(axis=2)
 
 
-@dataclass(frozen=True, eq=False)
-class Surrogates(_Saved):
-    """Plateau widths by cluster count: the data's, and (shapes, surrogates, counts) `widths`."""
-
-    d_max: int
-    observed: Floats
-    widths: Floats
-    typical_range: float  # of λ, over the data and all surrogates
-    geometry: str
-    rdm_checksum: int
-    draw_checksum: int
-
-
-@dataclass(frozen=True, eq=False)
-class Plateaus:
-    """The range of λ in which each cluster count gives the cheapest forest.
-
-    `counts` falls from one cluster per object; `edges[k]` is the λ that ends `counts[k]`.
-    """
-
-    counts: Ints
-    edges: Floats
-
-    @property
-    def last_edge(self) -> float:
-        return float(self.edges[-1]) if len(self.edges) else 0.0
-
-    @property
-    def widths(self) -> Floats:
-        """By cluster count, from 0. The endless plateaus at both extremes count as 0."""
-        widths = np.zeros(self.counts[0] + 1)
-        widths[self.counts[1:-1]] = np.diff(self.edges)
-        return widths
-
-
 def sweep(rdm: RDM, d_max: int, runs: int = 50, coarseness: float = 1, seed: int = 0) -> Sweep:
     """Step λ up until every run gives one cluster, or the fewest that missing pairs allow.
 
     The paper's steps are in units of the mean distance, times `coarseness`.
     """
-    distances = _known_distances(rdm)
-    solver = Solver(rdm.matrix, d_max)
-    # Fewer than `dmst` allows itself: a sweep makes tens of thousands of runs.
-    attempts = int(np.clip(60_000 / len(rdm) ** 2, 2, 6))
-    plateaus = find_plateaus(solver, [seed, _LAST_EDGE, d_max], attempts)
-    origin = min(0.0, distances.min())
-    reach = plateaus.last_edge - origin
-    paper_step = (0.05 if d_max <= 4 else 0.01) * (np.abs(distances).mean() or 1)
-    step = coarseness * max(paper_step, reach / MOST_STEPS)
-
-    lambdas, settings = [], []
-    for setting in itertools.count(1):
-        lambdas.append(origin + setting * step)
-        key = [seed, _SETTINGS, d_max, setting]
-        settings.append(solver.solve(np.full((runs, 1), lambdas[-1]), key, attempts))
-        most = max((forest.parents < 0).sum() for forest in settings[-1])
-        if most <= plateaus.counts[-1] or setting * step > 1.5 * reach:
-            break
-    return Sweep(
-        d_max=d_max,
-        lambdas=np.array(lambdas),
-        parents=np.array([[forest.parents for forest in row] for row in settings], np.int32),
-        converged=np.array([[forest.converged for forest in row] for row in settings]),
-        rdm_checksum=_checksum(rdm.matrix),
-    )
-
-
-def sweep_surrogates(
-    rdm: RDM, d_max: int, twins: ArrayLike | None = None, surrogates: int = 39, seed: int = 0
-) -> Surrogates:
-    """The plateaus of `surrogates` clouds of each shape. The clouds do not depend on d_max.
-
-    The data get the very same quick search, so the solver's noise favours neither side. With
-    fewer than 19 surrogates, no p reaches 0.05.
-    """
-    _known_distances(rdm)
-    groups = twin_groups(twins, len(rdm))
-    cloud = fit_cloud(rdm.matrix, groups)
-    widths, ranges = [], []
-
-    def measure(matrix: Floats, *key: int) -> None:
-        plateaus = find_plateaus(Solver(matrix, d_max), [seed, _PLATEAUS, d_max, *key], attempts=1)
-        widths.append(plateaus.widths)
-        ranges.append(plateaus.last_edge - min(0, plateaus.edges[0]))
-
-    measure(rdm.matrix)
-    for index, shape in enumerate(SHAPES):
-        for number in range(1, surrogates + 1):
-            stream = np.random.default_rng([seed, _CLOUDS, index, number])
-            measure(cloud.draw(shape, stream), index, number)
-    return Surrogates(
-        d_max=d_max,
-        observed=widths[0],
-        widths=np.reshape(widths[1:], (len(SHAPES), surrogates, -1)),
-        typical_range=float(np.mean(ranges)),
-        geometry=cloud.geometry,
-        rdm_checksum=_checksum(rdm.matrix),
-        draw_checksum=_checksum(np.r_[seed, surrogates, groups]),
-    )
-
-
-def _known_distances(rdm: RDM) -> Floats:
     distances = rdm.pairs[~np.isnan(rdm.pairs)]
     if not distances.size:
         raise InputError("every pair of the RDM is missing, so there is nothing to cluster.")
-    return distances
+    # Less effort than `dmst` allows itself: a sweep makes tens of thousands of runs.
+    solver = Solver(rdm.matrix, d_max, agreeing=2)
+    attempts = int(np.clip(60_000 / len(rdm) ** 2, 2, 6))
+    lengths, _ = shortest_forests(solver, 1, [seed, _LAST_EDGE, d_max], attempts)
+    fewest, origin = int(np.isfinite(lengths).argmax()), min(0.0, distances.min())
+    reach = cheapest_between(lengths, fewest)[0] - origin
+    paper_step = (0.05 if d_max <= 4 else 0.01) * (np.abs(distances).mean() or 1)
+    step = coarseness * max(paper_step, reach / MOST_STEPS)
+
+    # At d_max 2, the solver's lower bound needs one λ for all its runs.
+    together, settings = 1 if d_max == 2 else AT_ONCE, list[list[Forest]]()
+    for setting in itertools.count(1):
+        if setting > len(settings):
+            lams = origin + step * np.arange(setting, setting + together).repeat(runs)
+            forests = solver.solve(lams[:, None], [seed, _SETTINGS, d_max, setting], attempts)
+            settings += [forests[at : at + runs] for at in range(0, len(lams), runs)]
+        most = max((forest.parents < 0).sum() for forest in settings[setting - 1])
+        if most <= fewest or setting * step > 1.5 * reach:
+            break
+    del settings[setting:]
+    return Sweep(
+        d_max=d_max,
+        lambdas=origin + step * np.arange(1, setting + 1),
+        parents=np.array([[forest.parents for forest in row] for row in settings], np.int32),
+        converged=np.array([[forest.converged for forest in row] for row in settings]),
+    )
 
 
-def _checksum(values: Array) -> int:
-    return zlib.crc32(np.nan_to_num(values).tobytes())
+def partition(rdm: RDM, d_max: int, count: int, seed: int = 0) -> Ints:
+    """The clusters of the shortest forest with so many trees, or as few as missing pairs allow."""
+    lengths, forests = shortest_forests(Solver(rdm.matrix, d_max), count, [seed, _PARTITION])
+    roots = forests[np.clip(count, np.isfinite(lengths).argmax(), len(rdm))]
+    roots = np.where(roots < 0, np.arange(len(rdm)), roots)
+    for _ in range(d_max):
+        roots = roots[roots]
+    return codes(roots.tolist())
 
 
-def find_plateaus(solver: Solver, seed: Sequence[int], attempts: int | None = None) -> Plateaus:
-    """A forest's cost is a line in λ, so a few runs trace the lower envelope of them all.
+def shortest_forests(
+    solver: Solver, count: int, seed: Sequence[int], attempts: int | None = None
+) -> tuple[Floats, Ints]:
+    """By number of trees, the length and parents of the shortest forest that was found.
 
-    The first runs span every λ. Later ones go to the edges of the widest plateaus.
+    The first runs span every λ, and later ones the range in which `count` trees are cheapest.
     """
     size = len(solver.costs)
-    lengths = np.full(size + 1, np.inf)  # of the shortest forest with each cluster count
-    lengths[size] = 0
+    lengths, forests = np.r_[np.full(size, np.inf), 0], np.full((size + 1, size), -1)
     lams = _first_lambdas(solver)
     for refinement in range(REFINEMENTS + 1):
         for forest in solver.solve(lams[:, None], [*seed, refinement], attempts):
             # Cutting a forest's longest links gives one for each higher count.
-            kept = np.cumsum(np.sort(_link_lengths(solver, forest.parents)))[::-1]
-            place = slice(size - len(kept), size)
-            lengths[place] = np.minimum(lengths[place], kept)
-        plateaus = _envelope(lengths)
-        widths = np.r_[0, np.diff(plateaus.edges), np.inf]
-        order = np.argsort(-np.maximum(widths[:-1], widths[1:]), kind="stable")
-        if len(plateaus.edges):
-            lams = np.resize(plateaus.edges[order], LANES)
-    return plateaus
+            children, links = _links(solver, forest.parents)
+            for kept, length in enumerate(np.cumsum(links), start=1):
+                if length < lengths[size - kept]:
+                    lengths[size - kept], forests[size - kept] = length, -1
+                    forests[size - kept, children[:kept]] = forest.parents[children[:kept]]
+        count = int(np.clip(count, np.isfinite(lengths).argmax(), size))
+        low, high = cheapest_between(lengths, count)
+        lams = np.linspace(low, high if np.isfinite(high) else low + abs(low) / 10, LANES)
+    return lengths, forests
 
 
-def _link_lengths(solver: Solver, parents: Ints) -> Floats:
+def cheapest_between(lengths: Floats, count: int) -> tuple[float, float]:
+    """The range of λ in which so many trees are cheapest: a forest's cost is a line in λ."""
+    crossings = (lengths[count] - lengths) / (np.arange(len(lengths)) - count + 1e-300)
+    high = crossings[:count].min()
+    return max(crossings[count + 1 :], default=min(high, 0)), high
+
+
+def _links(solver: Solver, parents: Ints) -> tuple[Ints, Floats]:
+    """The children and their links' lengths, from the shortest on."""
     children = np.flatnonzero(parents >= 0)
-    return solver.costs[children, parents[children]]
+    lengths = solver.costs[children, parents[children]]
+    return children[np.argsort(lengths, kind="stable")], np.sort(lengths)
 
 
 def _first_lambdas(solver: Solver) -> Floats:
     size = len(solver.costs)
     tree, _ = spanning_forest(solver.costs, np.full(size, 2 * solver.magnitude), np.arange(size))
-    links = _link_lengths(solver, tree)
+    _, links = _links(solver, tree)
     if not links.size:
         return np.ones(1)
     span = np.ptp(solver.costs[np.isfinite(solver.costs)]) or solver.magnitude
     among_links = np.quantile(links, [0.3, 0.6, 0.8, 0.9, 0.96, 1])
     beyond = span * np.geomspace(0.02, size, LANES - len(among_links))
     return np.r_[among_links, links.max() + beyond]
-
-
-def _envelope(lengths: Floats) -> Plateaus:
-    def edge(more: int, fewer: int) -> float:
-        return (lengths[fewer] - lengths[more]) / (more - fewer)
-
-    counts: list[int] = []
-    for count in np.flatnonzero(np.isfinite(lengths))[::-1].tolist():
-        while len(counts) > 1 and edge(counts[-1], count) <= edge(counts[-2], counts[-1]):
-            counts.pop()
-        counts.append(count)
-    return Plateaus(
-        np.array(counts), np.array([edge(*pair) for pair in itertools.pairwise(counts)])
-    )

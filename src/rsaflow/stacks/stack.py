@@ -122,17 +122,34 @@ class Stack:
         """The RDMs of a subject or session, or at one place."""
         if member == EVERYONE and list(self.places) == [place]:
             return self
-        rows = [row for row, other in enumerate(self.members) if member.holds(other)]
+        return self._of(member.holds, place)
+
+    def independent_halves(self) -> tuple[str, Sequence["Stack"]]:
+        """What is split, and the two halves, if there are any. Subjects come first."""
+        for name, units in (("subjects", self.subjects), ("sessions", self.members)):
+            if len(units) > 1:
+                sides = (
+                    {own for own in self.members if any(unit.holds(own) for unit in side)}
+                    for side in (units[::2], units[1::2])
+                )
+                return name, [self._of(side.__contains__) for side in sides]
+        return "runs or trials", self.halves if all(h.conditions for h in self.halves) else ()
+
+    def _of(self, wanted: Callable[[Member], bool], place: str | None = None) -> "Stack":
+        rows = [row for row, member in enumerate(self.members) if wanted(member)]
         column = 0 if place is None else self.places.index(place)
         columns = slice(None) if place is None else slice(column, column + 1)
-        places, taken = self.places[columns], slice(None) if member == EVERYONE else rows
+        places, taken = (
+            self.places[columns],
+            slice(None) if len(rows) == len(self.members) else rows,
+        )
         return replace(
             self,
             members=[self.members[row] for row in rows],
             places=places,
             pairs=self.pairs[taken, columns],
             provenance=self.provenance[taken, columns],
-            halves=[half.select(member, place) for half in self.halves],
+            halves=[half._of(wanted, place) for half in self.halves],
             two_sets={name: self.two_sets[name][taken] for name in places if name in self.two_sets},
         )
 

@@ -21,7 +21,8 @@ from rsaflow.workflow.resources import Size
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.step import Step, Table
 
-# Each kind of figure, and the tables that it shows besides the regions.
+CRITERIA, GAPS, REPLICATION = "meets the paper's criteria", "has gaps", "replicates"
+# Each kind of figure, and the tables that it shows besides the regions and the verdicts.
 SHOWN = {
     "cluster_sweep": ["cluster_settings"],
     "cluster_forest": ["cluster_links"],
@@ -41,8 +42,8 @@ class Clustering(Section):
     """Runs of the solver for each setting."""
     coarseness: float = Field(default=1, ge=0.1, le=20)
     """A factor on the steps of λ."""
-    surrogates: int = Field(default=39, ge=19, le=999)
-    """Structureless data sets of each shape."""
+    surrogates: int = Field(default=199, ge=19, le=9999)
+    """Single clouds of each shape, for the test for gaps."""
     draws: Resamples = 1_000_000
     """Random sets for each category's test."""
 
@@ -62,13 +63,13 @@ class Clusters(Part):
 
     def steps(self) -> Iterator[Step]:
         plan, spec = self.plan, self.keys.clustering
-        how = spec.model_dump(include={"runs", "coarseness", "surrogates"})
-        how |= {"seed": self.study.seed, "columns": ["twin"]}
+        how = spec.model_dump(include={"runs", "coarseness"}) | {"seed": self.study.seed}
+        tests = spec.model_dump(include={"surrogates", "draws"})
         for rdm in spec.rdms:
             plan.rdm(rdm, "clustering.rdms")
             for depth in spec.depths:
                 yield SweepDepth(key=f"{rdm}/dmax-{depth}", rdms=[rdm], d_max=depth, **how)
-            yield FindClusters(**on(plan, rdm, [rdm], plan.categories), draws=spec.draws)
+            yield FindClusters(**on(plan, rdm, [rdm], plan.categories), **tests)
         if spec.rdms:
             yield DescribeImages(**plan.part(ImageModels).on_images("hmax"))
 
@@ -83,24 +84,22 @@ class Clusters(Part):
             yield f"{kind}_{name}", ClusterFigure.model_validate({"kind": kind, "rdms": [name]})
 
     def shown(self, name: str, spec: FigureSpec) -> Iterator[Pieces]:
-        yield FindClusters, spec.rdms, ["cluster_regions", *SHOWN[spec.kind]]
+        yield FindClusters, spec.rdms, ["cluster_regions", "cluster_verdicts", *SHOWN[spec.kind]]
 
 
-class SweepDepth(Testing):
+class SweepDepth(Step):
     d_max: int
     runs: int
     coarseness: float
-    surrogates: int
+    seed: int
 
     def run(self, job: Running) -> None:
-        from rsaflow.clustering.sweep import sweep, sweep_surrogates
+        from rsaflow.clustering.sweep import sweep
 
-        rdm, depth, seed = job.stack(self.rdms[0]).rdm(), self.d_max, self.seed
-        twins = self.question(job).twin_groups(rdm.ids)
+        rdm = job.stack(self.rdms[0]).rdm()
         with about(f"clustering '{self.rdms[0]}'"):
-            save_arrays(job.output.sweep, vars(sweep(rdm, depth, self.runs, self.coarseness, seed)))
-            null = sweep_surrogates(rdm, depth, twins, self.surrogates, seed)
-        save_arrays(job.output.surrogates, vars(null))
+            swept = sweep(rdm, self.d_max, self.runs, self.coarseness, self.seed)
+        save_arrays(job.output.sweep, vars(swept))
 
     def needs(self, size: Size) -> tuple[float, float]:
         return 400 + 600 * size.pairs, 3 * size.conditions**1.3
@@ -123,7 +122,8 @@ class DescribeImages(OnImages):
 
 class FindClusters(Testing):
     tables: ClassVar = {
-        "cluster_regions": Table("D-MST regions that pass the screen, or else the nearest miss"),
+        "cluster_verdicts": Table("D-MST's partitions: criteria, gaps and replication", ["rdm"]),
+        "cluster_regions": Table("D-MST regions that meet the paper's criteria, or the nearest"),
         "cluster_scores": Table(
             "Categories in the consensus forests, with Holm's correction", ["rdm"]
         ),
@@ -131,9 +131,10 @@ class FindClusters(Testing):
             ["cluster_settings", "cluster_links", "clusters", "cluster_sets"], Table("", ["rdm"])
         ),
     }
+    surrogates: int
     draws: int
 
     def run(self, job: Running) -> None:
         from rsaflow.analyses.clusters.tables import find_clusters
 
-        find_clusters(job, self, self.draws)
+        find_clusters(job, self, self.surrogates, self.draws)

@@ -1,4 +1,4 @@
-"""The figures of clusters. Each must say whether they are stable."""
+"""The figures of clusters. Each must give the three verdicts on them."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ from matplotlib.ticker import NullLocator
 from rsaflow.analyses.layouts import arrangement_rows
 from rsaflow.io.results import Row
 from rsaflow.viz import style
-from rsaflow.viz.page import BELOW, HEADING, MARGIN, Box, Drawing, Material, grid, panel_width
+from rsaflow.viz.page import BELOW, HEADING, MARGIN, Box, Drawing, Material, Page, grid, panel_width
 from rsaflow.viz.panels import arrangement_panels, link_ends, share_scale
 from rsaflow.viz.scores import plot_bars
 from rsaflow.viz.style import add_lines, bare, round_ticks
@@ -20,7 +20,13 @@ from rsaflow.viz.wording import number, p_text
 from rsaflow.workflow.drawing import Request
 
 COUNTS, OVERLAPS = 1.0, 0.5
-SHADES = {"stable": "#8fc3e6", "nearest miss": "#f3c48d", "passes the screen only": "#dcdcdc"}
+CHOSEN, STABLE, SCREENED = (
+    "chosen region",
+    "meets the criteria, has gaps",
+    "meets the criteria only",
+)
+SHADES = {CHOSEN: "#f3c48d", STABLE: "#8fc3e6", SCREENED: "#dcdcdc"}
+VERDICTS = 0.17  # the height of their line
 WIDEST_SPACING, TALLEST = 0.6, 8.0
 THICKEST, LINK = 2.2, "#666666"
 ROW, SUMMARY = 0.19, 0.3
@@ -34,15 +40,13 @@ def cluster_sweep(material: Material) -> Drawing:
     """D-MST's cluster count and overlap against λ, for each depth limit."""
     settings = material.rows(part="cluster_settings")
     regions = material.rows(part="cluster_regions").copy()
-    regions["verdict"] = ["stable" if yes else "passes the screen only" for yes in regions.stable]
-    if not regions.stable.iloc[0]:
-        regions.loc[regions.index[0], "verdict"] = "nearest miss"
+    regions["verdict"] = [CHOSEN, *(STABLE if yes else SCREENED for yes in regions.stable[1:])]
     depths = settings.d_max.unique()
     columns = min(max(len(depths), 2), 4)
-    boxes = grid(len(depths), columns, COUNTS + OVERLAPS + 0.72, top=0.45)
+    boxes = grid(len(depths), columns, COUNTS + OVERLAPS + 0.72, top=0.45 + VERDICTS)
     legend = {name: shade for name, shade in SHADES.items() if name in set(regions.verdict)}
     page = material.page(boxes[-1].bottom - 0.21, legend)
-    page.row(0, 0, _verdict(material))
+    _head(page, material)
     for index, (depth, cell) in enumerate(zip(depths, boxes, strict=True)):
         rows, box = settings[settings.d_max == depth], cell.inset(left=0.38, right=0.04)
         counts = page.axes(box._replace(height=COUNTS))
@@ -98,9 +102,9 @@ def cluster_forest(material: Material) -> Drawing:
     points, ids, stimuli = nodes[["x", "y"]].to_numpy(float), list(nodes.id), material.stimuli
     width, height = np.ptp(points, axis=0) + 1.4
     spacing = min(WIDEST_SPACING, panel_width(1) / width, TALLEST / height)
-    bottom, thickest = HEADING + spacing * height, min(THICKEST, 9 * spacing)
+    bottom, thickest = HEADING + VERDICTS + spacing * height, min(THICKEST, 9 * spacing)
     page = material.page(bottom + 0.22, material.category_legend())
-    ax = bare(page.axes(page.row(0, bottom, _verdict(material))))
+    ax = bare(page.axes(_head(page, material, bottom)))
     share_scale([ax], [nodes], 0.7 * spacing)
     if len(links):
         widths = 0.15 + thickest * links.frequency.to_numpy(float)
@@ -131,9 +135,9 @@ def cluster_scores(material: Material) -> Drawing:
     groups = list(scores.groupby("hypothesis", sort=False)) if len(scores) else []
     legend = {f"corrected p ≤ {alpha:g}": style.BLUE, "not significant": style.FAINT}
     legend = legend | {"chance (tick)": style.INK} if groups else {}
-    page = material.page(0.2 + SUMMARY * len(groups) + ROW * len(scores) + BELOW, legend)
-    page.row(0, 0, _verdict(material))
-    top, summaries = 0.2, []
+    top, summaries = 0.2 + VERDICTS, []
+    page = material.page(top + SUMMARY * len(groups) + ROW * len(scores) + BELOW, legend)
+    _head(page, material)
     for hypothesis, rows in groups:
         significant = rows.p_holm <= alpha
         summaries.append(
@@ -158,7 +162,7 @@ def cluster_scores(material: Material) -> Drawing:
         top = box.bottom
     if not groups:
         remark = "There is no category column and no image to test."
-        page.text(page.width / 2, 0.4, remark, ha="center")
+        page.text(page.width / 2, top + 0.2, remark, ha="center")
     caption = (
         f"Categories in the consensus forest of {material.titles[0]}. A score is 1 if a category "
         "forms a subtree by itself. Chance and p come from random sets of the same size that keep "
@@ -188,9 +192,10 @@ def cluster_comparison_table(request: Request) -> list[Row]:
 def cluster_comparison(material: Material) -> Drawing:
     """D-MST's clusters beside those of average linkage and k-means, on one arrangement."""
     places, links = material.rows(part="arrangement"), material.rows(part="cluster_links")
-    cells = grid(4, 2, 3.2 if len(places) > 12 else 2.2)
+    cells = grid(4, 2, 3.2 if len(places) > 12 else 2.2, top=HEADING + VERDICTS)
     page = material.page(cells[-1].bottom, material.category_legend(), panels=4)
-    box = page.title(cells[0], _verdict(material))
+    _head(page, material)
+    box = page.title(cells[0], "Arrangement")
     (first,) = arrangement_panels(page, [box], [places], material.stimuli)
     points, area = places.set_index("id")[["x", "y"]], np.clip(1500 / len(places), 4, 24)
     methods = material.rows(part="clusters").groupby("method", sort=False)
@@ -212,10 +217,22 @@ def cluster_comparison(material: Material) -> Drawing:
     return Drawing(page, caption)
 
 
-def _verdict(material: Material) -> str:
-    region = material.rows(part="cluster_regions").iloc[0]
+def _head(page: Page, material: Material, height: float = 0) -> Box:
+    """Write the title and the three answers, and return the band below them."""
+    region, band = material.rows(part="cluster_regions").iloc[0], page.width - 2 * MARGIN
     clusters = f"{region.clusters:.0f} cluster{'' if region.clusters == 1 else 's'}"
-    return f"{material.titles[0]}: {clusters}, {'stable' if region.stable else 'NOT STABLE'}"
+    title = f"{material.titles[0]}: {clusters}, {'stable' if region.stable else 'NOT STABLE'}"
+    box = page.title(Box(MARGIN, 0, band, height), title, lettered=False)
+    page.text(MARGIN, box.y + 0.05, "     ".join(_answers(material)))
+    return box.inset(top=VERDICTS)
+
+
+def _answers(material: Material) -> Iterator[str]:
+    for row in material.rows(part="cluster_verdicts").itertuples():
+        figures = [f"agreement {number(row.adjusted_rand)}"] * pd.notna(row.adjusted_rand)
+        figures += [p_text(row.p)] * pd.notna(row.p)
+        detail = f" ({', '.join(figures)})" * bool(figures)
+        yield f"{row.question.capitalize()}: {row.answer}{detail}."
 
 
 def _region_sentence(material: Material) -> str:
@@ -224,7 +241,8 @@ def _region_sentence(material: Material) -> str:
     return (
         f"{opening} has {region.clusters:.0f} clusters at d_max = {region.d_max:.0f} and λ from "
         f"{region.lambda_from:.3g} to {region.lambda_to:.3g}, with mean overlap "
-        f"{number(region.overlap)}. It {'passes' if region.passes_screen else 'fails'} the "
-        f"published criteria, and {'beats' if region.beats_surrogates else 'does not beat'} "
-        f"structureless surrogates ({p_text(region.p)})."
+        f"{number(region.overlap)}. {' '.join(_answers(material))} Stable means the first two: "
+        "the criteria of Baldassi et al., which noise can meet too, and valleys of density "
+        "between the clusters. Replication is between two independent halves of the data, and "
+        "needs no gaps."
     )

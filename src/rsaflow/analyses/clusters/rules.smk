@@ -14,7 +14,6 @@ rule sweep_depth:
         common=wiring.common,
     output:
         sweep=f"{OUT}/work/sweep_depth/{sweeping.key}_sweep.npz",
-        surrogates=f"{OUT}/work/sweep_depth/{sweeping.key}_surrogates.npz",
     params:
         job=sweeping.params,
     resources:
@@ -50,7 +49,6 @@ rule find_clusters:
     input:
         stacks=finding.stacks,
         sweeps=expand(rules.sweep_depth.output.sweep, depth=DEPTHS, allow_missing=True),
-        surrogates=expand(rules.sweep_depth.output.surrogates, depth=DEPTHS, allow_missing=True),
         images=rules.describe_images.output.images,
         common=wiring.common,
     output:

@@ -1,18 +1,23 @@
-"""From one RDM's sweeps to its stable region, consensus forest and category scores."""
+"""From one RDM's sweeps to its verdicts, consensus forest and category scores."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import adjusted_rand_score
 
+from rsaflow.analyses.clusters.verdicts import answers, judged, region_row
 from rsaflow.analyses.testing import Testing, decided
 from rsaflow.arrays import Array, Bools, Ints, codes
 from rsaflow.clustering.categories import category_tests, low_level_categories, shape_categories
-from rsaflow.clustering.consensus import Consensus, consensus
+from rsaflow.clustering.consensus import Consensus
 from rsaflow.clustering.partitions import average_linkage_labels, kmeans_labels
-from rsaflow.clustering.stability import stability
-from rsaflow.clustering.sweep import Surrogates, Sweep
+from rsaflow.clustering.screen import screen
+from rsaflow.clustering.stability import candidates, ranked
+from rsaflow.clustering.sweep import Sweep
 from rsaflow.engine.judge import judge
 from rsaflow.engine.question import Model, Question
 from rsaflow.inference.corrections import holm
@@ -25,20 +30,25 @@ from rsaflow.workflow.runtime import Running
 Hypotheses = dict[str, dict[str, Bools]]
 
 
-def find_clusters(job: Running, step: Testing, draws: int) -> None:
-    (name,), seed = step.rdms, step.seed
+def find_clusters(job: Running, step: Testing, surrogates: int, draws: int) -> None:
+    (name,), seed, asked = step.rdms, step.seed, step.question(job, bootstraps=0)
     rdm = (stack := job.stack(name)).rdm()
-    sweeps = [Sweep(**np.load(file)) for file in job.input.sweeps]
-    found = stability(sweeps, [Surrogates(**np.load(file)) for file in job.input.surrogates])
-    if not found.chosen.stable:
-        print(f"Note: '{name}' has no stable clusters. Its results are the nearest miss.")
-    forest = consensus(rdm, found.parents)
+    sweeps = sorted((Sweep(**np.load(file)) for file in job.input.sweeps), key=attrgetter("d_max"))
+    depths = list(map(screen, sweeps))
+    found = candidates(rdm, depths, asked.twin_groups(rdm.ids), surrogates, seed)
+    verdicts = dict(judged(stack, own, asked) for own in found)
+    order = ranked(verdicts)
+    chosen, forest = order[0], order[0].forest
     tested = hypotheses(rdm.ids, job.conditions, step.categories, np.load(job.input.images), seed)
-    scores, sets = score_rows(stack, forest, tested, step.question(job, permutations=draws))
-    stable = {"stable": found.chosen.stable}
-    tables = {
-        "cluster_settings": list(found.settings),
-        "cluster_regions": [r.row() | {"chosen": r is found.chosen} for r in found.regions],
+    scores, sets = score_rows(stack, forest, tested, replace(asked, permutations=draws))
+    stable = {"stable": chosen.stable}
+    tables: dict[str, Sequence[Mapping[str, Any]]] = {
+        "cluster_verdicts": answers(stack, order, verdicts[chosen], asked),
+        "cluster_settings": [row for depth in depths for row in depth.settings],
+        "cluster_regions": [
+            region_row(own, verdicts[own]) | {"chosen": own is chosen}
+            for own in (order if chosen.region.passes_screen else [chosen])
+        ],
         "cluster_sets": sets,
         "cluster_links": [row | stable for row in link_rows(rdm, forest)],
         "clusters": [row | stable for row in partition_rows(rdm, forest, seed)],
