@@ -1,4 +1,6 @@
-PYTHON ?= python3
+# h5py and scikit-image have no wheels for a later Python yet.
+PYTHON_VERSION := $(shell cat .python-version)
+PYTHON ?= python$(PYTHON_VERSION)
 STUDY ?= demo
 BIN = .venv/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint envs/constraints.txt --editable
@@ -35,12 +37,13 @@ schema: .venv/installed
 
 # With uv installed. To take newer releases too: make pins UPGRADE=--upgrade
 pins:
-	uv pip compile --quiet pyproject.toml --extra dev --universal --python-version 3.11 \
+	uv pip compile --quiet pyproject.toml --extra dev --universal --python-version $(PYTHON_VERSION) \
 		--custom-compile-command "make pins" --no-annotate --output-file envs/constraints.txt $(UPGRADE)
 	.ci/check-wheels
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("rsaflow needs Python 3.11 or later: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14))' || \
+		{ echo "rsaflow needs Python $(PYTHON_VERSION). Name yours: make PYTHON=/path/to/python"; exit 1; }
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml envs/constraints.txt | $(BIN)/python

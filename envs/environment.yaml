@@ -1,7 +1,7 @@
 # For --sdm conda. rsaflow and Snakemake themselves come from the environment that starts the run.
 channels: [conda-forge]
 dependencies:
-  - python>=3.11
+  - python=3.14
   - h5py>=3.12
   - hdmf>=4
   - jinja2>=3.1
@@ -27,4 +27,3 @@ dependencies:
   - simpleitk>=2.4
   - threadpoolctl>=3.5
   - tqdm>=4.66
-  - typing-extensions>=4.12

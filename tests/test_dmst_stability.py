@@ -4,10 +4,10 @@ from dataclasses import replace
 import dmst_problems as problems
 import numpy as np
 import pytest
+from rsaflow.clustering.clouds import fit_cloud
 from scipy.stats import sem
 from sklearn.metrics import adjusted_rand_score
 
-from rsaflow.clustering.clouds import fit_cloud
 from rsaflow.clustering.consensus import consensus
 from rsaflow.clustering.solver import Solver
 from rsaflow.clustering.stability import plateau_excess, stability

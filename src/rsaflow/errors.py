@@ -4,14 +4,11 @@ import difflib
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
 
 MOST_LISTED = 10
 MEMBERS = re.compile(r"\bsub-[^\W_]+(?:_ses-[^\W_]+)?")
 NUMBERS = re.compile(rf"{MEMBERS.pattern}|\d+")
 UNQUOTED_NUMBERS = re.compile(rf"((?<!\w)'[^']*'(?!\w))|{NUMBERS.pattern}")
-
-Fault = TypeVar("Fault")
 
 
 class InputError(ValueError):
@@ -78,7 +75,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     return f"Known: {listing(by_case.values(), 16) or 'none'}."
 
 
-def refuse(faults: Sequence[Fault], describe: Callable[[Fault], object]) -> None:
+def refuse[Fault](faults: Sequence[Fault], describe: Callable[[Fault], object]) -> None:
     """Raise an error that describes the first of the faults, if there are any."""
     if faults:
         lines = [str(describe(fault)) for fault in faults[:MOST_LISTED]]

@@ -50,7 +50,7 @@ class RDM:
         """The upper triangle, row by row, as `scipy.spatial.distance.pdist` orders it."""
         return upper(self.matrix)
 
-    def select(self, ids: Iterable[object]) -> "RDM":
+    def select(self, ids: Iterable[object]) -> RDM:
         """The RDM of these conditions, in this order."""
         names = tuple(map(str, ids))
         if names == self.ids:
@@ -121,7 +121,7 @@ def scale_to_unit(patterns: Floats, centre: bool) -> Bools:
 
     Returns which rows those are.
     """
-    level = 0.0
+    level: Floats | float = 0.0
     if centre:
         level = patterns.mean(axis=-1, keepdims=True)
         patterns -= level

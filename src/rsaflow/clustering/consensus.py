@@ -36,7 +36,7 @@ def consensus(rdm: RDM, parents: ArrayLike) -> Consensus:
     return Consensus(pairs[taken], frequencies[taken], codes(trees[i] for i in range(size)))
 
 
-def rounded_count(mean: Floats) -> Ints:
+def rounded_count(mean: Floats | float) -> Ints:
     return np.floor(mean + 0.5).astype(np.intp)
 
 

@@ -57,13 +57,14 @@ class Cloud:
             points = _drawn(SHAPES[shape], size, len(spreads), stream) * spreads
             for count, evidence in found.items():
                 evidence[shape, number] = valleys(points, _ward(points, count))
-        return {own: np.max([found[count] for count in (own, *usual)], axis=0) for own in counts}
+        return {own: np.stack([found[k] for k in (own, *usual)]).max(axis=0) for own in counts}
 
 
 def gap_test(evidence: float, chance: Floats) -> tuple[float, float]:
     """The excess over the median surrogate, and p, for the shape that is hardest to beat."""
     reached = (chance >= evidence - 1e-9).sum(axis=1).max()
-    return evidence - np.median(chance, axis=1).max(), float(1 + reached) / (1 + chance.shape[1])
+    excess = evidence - np.median(chance, axis=1).max()
+    return float(excess), float(1 + reached) / (1 + chance.shape[1])
 
 
 def valleys(points: Floats, labels: Ints) -> float:

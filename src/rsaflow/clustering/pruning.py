@@ -75,7 +75,7 @@ def star_bound(near: Neighbours, lam: Floats, tolerance: float) -> StarBound:
     for stage in range(STAGES):
         levels = (nets > np.quantile(nets, 0.02).clip(0)).astype(np.intp)
         parents = improve(near, lam[None], levels[None], 2, tolerance)
-        upper = min(upper, paid(near.costs, lam, parents).sum())
+        upper = min(upper, float(paid(near.costs, lam, parents).sum()))
         lower = _ascend(
             *(near.order, near.lengths, lam, prices, nets, upper, SLOWING**stage),
             *np.zeros((3, len(lam))),

@@ -48,7 +48,7 @@ def dmst(rdm: RDM, lam: ArrayLike, d_max: int, runs: int = 50, seed: int = 0) ->
             raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
     try:
         root_costs = np.array(lam, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"lam must be a number, or one per object, not {lam!r}.") from None
     if root_costs.shape not in ((), (len(rdm),)):
         raise InputError(
@@ -87,7 +87,7 @@ class Solver:
                 searched, settled = self._search(lam, unsolved, seed, attempts)
                 parents[unsolved], converged[unsolved] = searched[unsolved], settled[unsolved]
         costs = paid(self.costs, lams, parents).sum(axis=1)
-        return list(map(Forest, parents, costs.tolist(), converged.tolist()))
+        return list(map(Forest, parents, costs.tolist(), converged.tolist(), strict=True))
 
     def _tamed(self, lam: Floats) -> Floats:
         """A λ beyond any sum of links decides nothing more, and would drown them in rounding."""
@@ -103,7 +103,7 @@ class Solver:
         if (lam == lam[0]).all() and not self._spans(lam[0], parents[0], np.arange(size)):
             return np.arange(runs)
         precedence = np.argsort(stream.random((runs, size)), axis=1)
-        spanned = list(map(self._spans, lam, parents, precedence))
+        spanned = list(map(self._spans, lam, parents, precedence, strict=True))
         return np.flatnonzero(np.logical_not(spanned))
 
     def _spans(self, lam: Floats, parents: Ints, precedence: Ints) -> bool:

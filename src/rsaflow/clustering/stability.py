@@ -33,7 +33,7 @@ class Candidate:
     def stable(self) -> bool:
         return self.region.passes_screen and self.has_gaps
 
-    def agrees_with(self, other: "Candidate") -> bool:
+    def agrees_with(self, other: Candidate) -> bool:
         alike = self.region.clusters == other.region.clusters and self.has_gaps == other.has_gaps
         return alike and adjusted_rand_score(self.forest.labels, other.forest.labels) > AGREEMENT
 

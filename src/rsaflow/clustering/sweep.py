@@ -51,9 +51,9 @@ def sweep(rdm: RDM, d_max: int, runs: int = 50, coarseness: float = 1, seed: int
     solver = Solver(rdm.matrix, d_max, agreeing=2)
     attempts = int(np.clip(60_000 / len(rdm) ** 2, 2, 6))
     lengths, _ = shortest_forests(solver, 1, [seed, _LAST_EDGE, d_max], attempts)
-    fewest, origin = int(np.isfinite(lengths).argmax()), min(0.0, distances.min())
+    fewest, origin = int(np.isfinite(lengths).argmax()), min(0.0, float(distances.min()))
     reach = cheapest_between(lengths, fewest)[0] - origin
-    paper_step = (0.05 if d_max <= 4 else 0.01) * (np.abs(distances).mean() or 1)
+    paper_step = (0.05 if d_max <= 4 else 0.01) * float(np.abs(distances).mean() or 1)
     step = coarseness * max(paper_step, reach / MOST_STEPS)
 
     # At d_max 2, the solver's lower bound needs one λ for all its runs.

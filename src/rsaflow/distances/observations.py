@@ -104,7 +104,7 @@ class Observations:
         patterns = self.patterns[..., channels]
         return replace(self, patterns=patterns, residuals=residuals, deviations=deviations)
 
-    def spread(self, values: Floats) -> "Residuals":
+    def spread(self, values: Floats) -> Residuals:
         """What the channels' noise is estimated from: the fits, or else these repeats."""
         if self.residuals is None:
             return residuals_of_repeats(values, self.condition_numbers)
@@ -115,7 +115,7 @@ class Observations:
         """(conditions, channels)."""
         return group_means(np.asarray(self.patterns, float), self.condition_numbers, len(self.ids))
 
-    def half(self, number: int) -> "Observations | None":
+    def half(self, number: int) -> Observations | None:
         """The odd (0) or even (1) runs; within a single run, the odd or even repeats."""
         runs = [str(run) for run in self.folds or ()]
         turns = ranks(runs) if len(set(runs)) > 1 else repeat_numbers(self.condition_numbers)

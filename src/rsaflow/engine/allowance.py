@@ -33,14 +33,14 @@ class Allowance:
     confound: Cause | None = None  # which of those explains the rest
     influence: Mapping[Member, float] = field(default_factory=dict)  # each subject's on the effect
 
-    def __mul__(self, factor: float) -> "Allowance":
+    def __mul__(self, factor: float) -> Allowance:
         scaled: dict[str, Any] = {
             n: getattr(self, n) * factor**power for n, power in POWERS.items()
         }
         influence = {subject: factor * value for subject, value in self.influence.items()}
         return replace(self, **scaled, influence=influence)
 
-    def __add__(self, other: "Allowance") -> "Allowance":
+    def __add__(self, other: Allowance) -> Allowance:
         """Of contrasts whose noise is independent. A subject of both counts once."""
         summed: dict[str, Any] = {n: getattr(self, n) + getattr(other, n) for n in POWERS}
         both = {**self.influence, **other.influence}

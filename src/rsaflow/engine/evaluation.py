@@ -43,7 +43,7 @@ class Finding:
     # 'chance' and 'threshold' under the maximum of permutations; 't' for sign flips.
     more: Mapping[str, Floats] = field(default_factory=dict)
     errors: Sequence[Bootstrap] = ()  # for permutations, if there are `bootstraps`
-    comparisons: Sequence["Evaluation"] = ()  # for t tests: all models, and the noise ceiling
+    comparisons: Sequence[Evaluation] = ()  # for t tests: all models, and the noise ceiling
 
 
 Findings = dict[str, Finding]
@@ -97,7 +97,7 @@ def facing(stack: Stack, model: Model, across_halves: bool) -> tuple[list[str], 
 
 def scorer(
     ids: Sequence[str], models: Mapping[str, Model], question: Question, subject: Member = EVERYONE
-) -> "Scorer":
+) -> Scorer:
     """For a subject's RDMs of these conditions. Each model is scored on the pairs that it has."""
     from rsaflow.inference.comparators import Scorer
 
@@ -281,7 +281,7 @@ def _resampled(stack: Stack, models: Mapping[str, Model], question: Question) ->
 
 
 def as_scored(
-    models: Mapping[str, Model], question: Question, result: "Evaluation"
+    models: Mapping[str, Model], question: Question, result: Evaluation
 ) -> dict[str, Model]:
     """With each weighted model as the sum that fits all the data."""
     sums = {}

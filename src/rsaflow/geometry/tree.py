@@ -20,7 +20,7 @@ def average_linkage(rdm: RDM) -> tuple[Ints, Floats]:
     """
     pairs = rdm.pairs
     pairs = np.nan_to_num(pairs, nan=float(np.nanmean(pairs)) if np.isfinite(pairs).any() else 0)
-    lowest = min(pairs.min(), 0)  # SciPy takes no negative distances; a shift keeps the tree
+    lowest = pairs.min(initial=0)  # SciPy takes no negative distances; a shift keeps the tree
     branches: dict[int, tuple[list[int], list[float]]] = {i: ([i], []) for i in range(len(rdm))}
     for node, (a, b, height, _) in enumerate(linkage(pairs - lowest, "average"), start=len(rdm)):
         first, second = sorted(

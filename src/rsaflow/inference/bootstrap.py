@@ -46,7 +46,7 @@ class Bootstrap:
         return np.nan if np.isnan(self.se) else float(share)
 
     @property
-    def student(self) -> "Estimate":
+    def student(self) -> Estimate:
         """In standard errors. The variance is scaled by n/(n − 1), for the smallest stratum."""
         se = self.se / np.sqrt(1 - 1 / self.fewest) if self.se > 0 else np.nan
         return Estimate(self.estimate / se, 1, self.fewest - 1, self.unusable)
@@ -147,7 +147,7 @@ class Estimate:
     def p_two_sided(self) -> float:
         return float(2 * scipy.special.stdtr(self.df, -abs(self.t)))
 
-    def discounted(self, discount: Callable[[float], float]) -> "Estimate":
+    def discounted(self, discount: Callable[[float], float]) -> Estimate:
         """With t changed by this function."""
         return replace(self, value=discount(self.t) * self.se) if np.isfinite(self.t) else self
 
@@ -190,7 +190,7 @@ class Samples:
             # the ceiling and fitted weights depend on the other subjects.
             # It does not see that two subjects are in each other's models, which can double it.
             roles = 2 if column in self.mutual or minus in self.mutual else 1
-            variances.append(roles * (subjects - 1) * contrast(self.without_each).var())
+            variances.append(roles * (subjects - 1) * float(contrast(self.without_each).var()))
             sizes.append(subjects)
         if self.drawn is not None:
             left_out, drawn = map(_defined, np.split(contrast(self.drawn), [units]))

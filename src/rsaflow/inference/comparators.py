@@ -67,7 +67,7 @@ class Scorer:
                 scores[np.ix_(rows, models)] = prepared.score(values)
         return scores
 
-    def _prepare(self, models: Ints, kept: Bools) -> "Prepared":
+    def _prepare(self, models: Ints, kept: Bools) -> Prepared:
         return Prepared(self.models[models], self.comparator, self.given, kept)
 
 

@@ -31,7 +31,9 @@ def on_one_scale(a: Floats, b: Floats, scaling: str) -> tuple[Floats, Floats]:
 
 def category_means(matrix: Floats, categories: Categories) -> list[float]:
     """Between categories, and within them; NaN if there is no such pair."""
-    return [matrix[kind].mean() if kind.any() else np.nan for kind in _kinds(matrix, categories)]
+    return [
+        float(matrix[kind].mean()) if kind.any() else np.nan for kind in _kinds(matrix, categories)
+    ]
 
 
 def bootstrap_category_effect(
@@ -60,7 +62,7 @@ def set_weights(difference: Floats, sets: Categories) -> list[Floats]:
 
 
 def _mean_weights(pairs: Bools) -> Floats:
-    return 2 * pairs / max(pairs.sum(), 1)
+    return 2 * pairs / np.maximum(pairs.sum(), 1)
 
 
 def _within_sets(difference: Floats, sets: Categories) -> list[Bools]:

@@ -104,7 +104,9 @@ def _by_ranks(design: Design, rows: Floats, left: Ints, right: Ints) -> Scoring:
         vectors = ordered.ranks(weights).take(used, axis=1) * np.sqrt(weights[used])
         if design.comparator == "spearman":
             return _cosines(vectors, left, right)
-        return (vectors[: left.max() + 1] @ vectors.T)[left, right] / untied_squares(weights.sum())
+        return (vectors[: left.max() + 1] @ vectors.T)[left, right] / untied_squares(
+            float(weights.sum())
+        )
 
     return _one_by_one(score)
 

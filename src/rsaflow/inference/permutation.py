@@ -44,7 +44,7 @@ class Null:
         share = np.mean(~(self.values < self.scores - self.tie), axis=0)
         return np.where(np.isnan(self.scores), np.nan, share)
 
-    def discounted(self, discounts: Sequence[Callable[[float], float]]) -> "Null":
+    def discounted(self, discounts: Sequence[Callable[[float], float]]) -> Null:
         """With each place's score moved towards chance, by a function of its standard score."""
         values = self.values.copy()
         for column, discount in zip(values.T, discounts, strict=True):

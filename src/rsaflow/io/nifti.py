@@ -39,7 +39,7 @@ class Grid:
     named: str = ""  # the space that the file's name gives
     fault: str = ""  # why the header cannot place the voxels, to follow "its header"
 
-    def matches(self, other: "Grid") -> bool:
+    def matches(self, other: Grid) -> bool:
         return self.shape == other.shape and np.allclose(self.affine, other.affine, atol=1e-3)
 
     def x_mm(self) -> Floats:

@@ -48,7 +48,7 @@ class Member:
         both = self.subject.removeprefix("sub-"), self.session.removeprefix("ses-")
         return both[: 2 if self.session else bool(self.subject)]
 
-    def holds(self, other: "Member") -> bool:
+    def holds(self, other: Member) -> bool:
         """Whether `other` is this member, or one of its subjects or sessions."""
         return other.path[: len(self.path)] == self.path
 

@@ -88,7 +88,7 @@ def mostly_lost(about: str, lost: float, channels: str) -> list[Caution]:
     return [Caution("coverage", about, text)] if lost > 0.5 else []
 
 
-def read_frame(path: FilePath) -> "pd.DataFrame":
+def read_frame(path: FilePath) -> pd.DataFrame:
     import pandas as pd  # slow, and most jobs need none
 
     frame = pd.DataFrame(read_rows(path), dtype=object)

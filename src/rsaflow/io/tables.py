@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -39,7 +39,7 @@ OTHER_FORMATS = {
     ),
     **dict.fromkeys([".gz", ".zip", ".bz2", ".xz"], "Unpack it."),
 }
-_strip: Callable[[Array], Array] = np.frompyfunc(str.strip, 1, 1)
+_strip: Callable[..., Any] = np.frompyfunc(str.strip, 1, 1)
 
 
 @dataclass(frozen=True)

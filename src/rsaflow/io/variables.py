@@ -42,7 +42,7 @@ class Variables:
             raise InputError(f"{self.path}: there is no `{name}`. {hint}")
         return matches[0]
 
-    def cell(self, number: str) -> "Variables":
+    def cell(self, number: str) -> Variables:
         """With each cell array of arrays, or of lists, cut to its cell of this number."""
         values = dict(self.values)
         for name in self.cell_arrays:

@@ -2,15 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from tqdm import tqdm
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-
-def in_threads(
+def in_threads[Item, Result](
     task: Callable[[Item], Result], items: Sequence[Item], threads: int, label: str = ""
 ) -> Iterator[Result]:
     """The task's result for each item, in order. With a label, long work shows its progress."""

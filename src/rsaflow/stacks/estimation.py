@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
@@ -19,9 +18,6 @@ from rsaflow.rdm import RDM, pattern_dissimilarities, reordered
 from rsaflow.stacks.sameness import mark_of_patterns, marked
 from rsaflow.stacks.stack import EVERYONE, Provenance, Stack
 from rsaflow.study.distance import Distance
-
-D = TypeVar("D", bound=Distance)
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -54,7 +50,7 @@ class Measured:
     half: Callable[[int], Iterator[Observed]]
 
     @classmethod
-    def of_repeats(cls, data: Observations) -> "Measured":
+    def of_repeats(cls, data: Observations) -> Measured:
         """For patterns that are each one trial, or one run's estimate."""
 
         def observed(rows: Observations) -> Observed:
@@ -100,7 +96,7 @@ def estimate(
     return replace(whole, halves=halves, two_sets=across), notes
 
 
-def by_first_choice(spec: D, work: Callable[[D], T]) -> T:
+def by_first_choice[D: Distance, T](spec: D, work: Callable[[D], T]) -> T:
     """The work, under the first of a source's `choices` of distance that its data can give."""
     *first, last = spec.choices
     for choice in first:

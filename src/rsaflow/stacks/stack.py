@@ -65,7 +65,7 @@ class Stack:
     places: Sequence[str]
     pairs: Floats  # (members, places, pairs of ids)
     provenance: Array  # (members, places) of `Provenance`
-    halves: Sequence["Stack"] = ()  # from two halves of the data, where the source has them
+    halves: Sequence[Stack] = ()  # from two halves of the data, where the source has them
     # For a place, (members, ids, ids): one half's patterns against the other's.
     two_sets: Mapping[str, Floats] = field(default_factory=dict)
     axis: Axis = "place"
@@ -89,7 +89,7 @@ class Stack:
         return cls.of(RDM(square(rng.random(math.comb(len(ids), 2))), ids), source, member)
 
     @classmethod
-    def of_members(cls, stacks: Sequence["Stack"]) -> Self:
+    def of_members(cls, stacks: Sequence[Stack]) -> Self:
         """From the stacks of separate members, which have the same ids and places."""
         members = [member for stack in stacks for member in stack.members]
         pairs, known = zip(*((stack.pairs, stack.provenance) for stack in stacks), strict=True)
@@ -118,13 +118,13 @@ class Stack:
     def subjects(self) -> list[Member]:
         return list(dict.fromkeys(Member(member.subject) for member in self.members))
 
-    def select(self, member: Member = EVERYONE, place: str | None = None) -> "Stack":
+    def select(self, member: Member = EVERYONE, place: str | None = None) -> Stack:
         """The RDMs of a subject or session, or at one place."""
         if member == EVERYONE and list(self.places) == [place]:
             return self
         return self._of(member.holds, place)
 
-    def independent_halves(self) -> tuple[str, Sequence["Stack"]]:
+    def independent_halves(self) -> tuple[str, Sequence[Stack]]:
         """What is split, and the two halves, if there are any. Subjects come first."""
         for name, units in (("subjects", self.subjects), ("sessions", self.members)):
             if len(units) > 1:
@@ -135,7 +135,7 @@ class Stack:
                 return name, [self._of(side.__contains__) for side in sides]
         return "runs or trials", self.halves if all(h.conditions for h in self.halves) else ()
 
-    def _of(self, wanted: Callable[[Member], bool], place: str | None = None) -> "Stack":
+    def _of(self, wanted: Callable[[Member], bool], place: str | None = None) -> Stack:
         rows = [row for row, member in enumerate(self.members) if wanted(member)]
         column = 0 if place is None else self.places.index(place)
         columns = slice(None) if place is None else slice(column, column + 1)
@@ -153,7 +153,7 @@ class Stack:
             two_sets={name: self.two_sets[name][taken] for name in places if name in self.two_sets},
         )
 
-    def over(self, ids: Sequence[str]) -> "Stack":
+    def over(self, ids: Sequence[str]) -> Stack:
         """The same for these conditions, in this order."""
         if list(ids) == list(self.ids):
             return self

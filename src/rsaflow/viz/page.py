@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from string import ascii_lowercase
-from typing import Any, Generic, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,6 @@ from matplotlib.legend import Legend
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D
 from PIL import Image
-from typing_extensions import TypeVar
 
 from rsaflow.io.files import FilePath, replacing, write_text
 from rsaflow.rdm import RDM
@@ -28,8 +27,6 @@ HEADING = 0.24  # room for a title
 LEFT, BELOW = 0.55, 0.42  # room for ticks and an axis label
 STAMP_HEIGHT, LEGEND_ROW = 0.16, 0.15
 MOST_IN_LEGEND = 30
-
-Options = TypeVar("Options", default=Any)  # a figure's own settings
 
 
 class Box(NamedTuple):
@@ -50,7 +47,7 @@ class Box(NamedTuple):
     def centre(self) -> tuple[float, float]:
         return self.x + self.width / 2, self.y + self.height / 2
 
-    def inset(self, left: float = 0, top: float = 0, right: float = 0, bottom: float = 0) -> "Box":
+    def inset(self, left: float = 0, top: float = 0, right: float = 0, bottom: float = 0) -> Box:
         x, y, width, height = self
         return Box(x + left, y + top, width - left - right, height - top - bottom)
 
@@ -154,13 +151,13 @@ def _legend_rows(labels: list[str], width: float) -> int:
 
 
 @dataclass(frozen=True)
-class Material(Generic[Options]):
+class Material[Options = Any]:
     table: pd.DataFrame  # the table behind the figure, as saved
     rdms: Mapping[str, RDM]  # in the order shown
     labels: Mapping[str, str]
     stimuli: Stimuli
     simulated: bool
-    options: Options
+    options: Options  # the figure's own settings
     alpha: float = 0.05
     scaling: str = "percentiles"
 

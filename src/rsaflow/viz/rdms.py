@@ -169,7 +169,7 @@ def plot_tree(
     if stimuli.colour_by:
         mark_categories(ax, stimuli, leaves)
     name_rows(ax, stimuli, leaves, STAGGER)
-    segments, shades = _branches(joins, stimuli.colours(leaves), floor)
+    segments, shades = _branches(joins, stimuli.colours(leaves), float(floor))
     thickness = np.clip(30 * bounds(ax)[3] / len(leaves), 0.25, 0.9)
     ax.add_collection(LineCollection(segments, colors=shades, linewidths=thickness), autolim=False)
     return ax

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Iterable, Mapping
 from functools import cache
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import matplotlib as mpl
 import matplotlib.style
@@ -35,7 +35,6 @@ PALETTE = (
     *("#332288", "#d4c400", "#882255", "#000000"),
 )
 ACCENT, BLUE, FAINT = PALETTE[0], PALETTE[1], "#c8c8c8"
-Plot = TypeVar("Plot")
 Look = dict[str, Any]  # keyword arguments for an artist
 # For users' words: a $ is a $, and a ligature would put a second copy of the font in a PDF.
 LITERAL: Look = {"parse_math": False, "fontfeatures": ["-liga"]}
@@ -71,7 +70,7 @@ SHARED_DOCS = {
 }
 
 
-def fill_doc(plot: Plot) -> Plot:
+def fill_doc[Plot](plot: Plot) -> Plot:
     """Put the descriptions that all plots share into a docstring."""
     plot.__doc__ = inspect.cleandoc(plot.__doc__ or "") % SHARED_DOCS
     return plot

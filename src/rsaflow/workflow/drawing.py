@@ -4,7 +4,7 @@ import gc
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from importlib import import_module
-from typing import Generic
+from typing import Any
 
 from rsaflow.engine.causes import explanation
 from rsaflow.errors import about
@@ -12,7 +12,7 @@ from rsaflow.io.conditions import Conditions
 from rsaflow.io.results import Row, read_frame, read_rows
 from rsaflow.rdm import RDM, in_common
 from rsaflow.stacks.stack import Stack
-from rsaflow.viz.page import Material, Options
+from rsaflow.viz.page import Material
 from rsaflow.viz.stimuli import Stimuli
 from rsaflow.viz.wording import distances_sentence
 from rsaflow.workflow.runtime import Running
@@ -22,7 +22,7 @@ OVER_SUBJECTS = "Where there are 5 subjects or more, p is at least that of a t t
 
 
 @dataclass(frozen=True)
-class Request(Generic[Options]):
+class Request[Options = Any]:
     """What a figure's `<kind>_table` makes its table from."""
 
     stacks: Mapping[str, Stack]

@@ -67,7 +67,7 @@ def _lock_results(plan: Plan) -> None:
     lock = os.open(folder / ".lock", os.O_RDWR | os.O_CREAT)
     try:
         fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
+    except BlockingIOError, PermissionError:
         _stop(f"another run is writing to {folder}. Wait for it to end, or stop it.")
     except OSError:
         print(f"Note: {folder} cannot be locked here. Start one run at a time.", file=sys.stderr)

@@ -29,7 +29,7 @@ class Part:
     discover: ClassVar[str] = ""  # 'module:function', from `init`'s folders and choices to `Found`s
     example: ClassVar[str] = ""  # YAML for a drafted study with no data
 
-    def __init__(self, plan: "Plan") -> None:
+    def __init__(self, plan: Plan) -> None:
         self.plan, self.study, self.keys = plan, plan.study, plan.study
 
     def sources(self) -> Iterable[Source]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from rsaflow.errors import InputError, about, suggestion
 from rsaflow.io.conditions import Conditions, check_categories, read_conditions
@@ -16,8 +16,6 @@ from rsaflow.study.schema import FigureSpec, Study, load_study
 from rsaflow.workflow.part import Part
 from rsaflow.workflow.schema import all_parts, study_model
 from rsaflow.workflow.source import Place, Source
-
-P = TypeVar("P", bound=Part)
 
 
 class NamedRdm(NamedTuple):
@@ -49,7 +47,7 @@ class Plan:
         self._first_names: dict[object, str] = {}
         self._name_rdms()
 
-    def part(self, kind: type[P]) -> P:
+    def part[P: Part](self, kind: type[P]) -> P:
         return next(part for part in self.parts if isinstance(part, kind))
 
     def path(self, written: str) -> str:

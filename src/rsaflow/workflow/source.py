@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from rsaflow.errors import InputError
 from rsaflow.io.files import replacing
@@ -109,9 +109,6 @@ class Timed(NamedTuple):
     problems: Callable[[Windows, str], list[str]]  # of those windows, under the key named
 
 
-M = TypeVar("M", bound=Measure)
-
-
 @dataclass(frozen=True, eq=False)
 class Source:
     key: str
@@ -149,7 +146,7 @@ class Source:
             steps.append(ExportTables(key=f"{key}/{place}", rdms=rdms, inner=HALVES))
         return steps
 
-    def filled(
+    def filled[M: Measure](
         self,
         step: M,
         key: str,

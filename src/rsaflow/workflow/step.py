@@ -61,10 +61,10 @@ class Step(Settings):
     modules: Sequence[str] = ()  # code that it imports by name
     threads: int = 1
 
-    def run(self, job: "Running") -> None:
+    def run(self, job: Running) -> None:
         raise NotImplementedError
 
-    def rehearse(self, job: "Running") -> None:
+    def rehearse(self, job: Running) -> None:
         """Quickly raise what `run` would. This job has stacks and conditions, and no files."""
 
     def needs(self, size: resources.Size) -> tuple[float, float]:
@@ -99,11 +99,11 @@ class Figure(Step):
     alpha: float = 0.05
     scaling: str = "percentiles"
 
-    def run(self, job: "Running") -> None:
+    def run(self, job: Running) -> None:
         self.rehearse(job)
         resolve_name("rsaflow.workflow.drawing:draw_figure")(job, self)  # matplotlib is slow
 
-    def rehearse(self, job: "Running") -> None:
+    def rehearse(self, job: Running) -> None:
         if isinstance(spec := self.options, FigureSpec):
             with about(f"figure '{self.key}'"):
                 spec.require_levels([len(job.conditions.levels(name)) for name in spec.columns])

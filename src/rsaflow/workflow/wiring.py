@@ -46,7 +46,7 @@ class Wiring:
         # A user's conditions table is left out, so that only the columns in use count.
         self.common = [str(self.records), *[self.plan.conditions_file] * (not self.plan.conditions)]
 
-    def jobs(self, kind: type[Step], key: str = "all", *more: Step) -> "Jobs":
+    def jobs(self, kind: type[Step], key: str = "all", *more: Step) -> Jobs:
         """Take for one rule the steps whose keys this pattern of wildcards gives."""
         start, wildcard, _ = key.partition("{")
         steps = self.unwired[kind]
@@ -54,7 +54,7 @@ class Wiring:
         taken = [name for name in steps if (name.startswith(start) if wildcard else name == key)]
         return Jobs(self, kind, key, {s.key: s for s in (*map(steps.pop, taken), *more)})
 
-    def on_demand(self, kind: type[Step], key: str, build: Callable[..., Step]) -> "Jobs":
+    def on_demand(self, kind: type[Step], key: str, build: Callable[..., Step]) -> Jobs:
         """For a rule that makes one of the many files that jobs write without declaring them.
 
         Snakemake spends time and disk on every output, and a study has files for each subject and

@@ -63,7 +63,8 @@ class Clusters(Part):
 
     def steps(self) -> Iterator[Step]:
         plan, spec = self.plan, self.keys.clustering
-        how = spec.model_dump(include={"runs", "coarseness"}) | {"seed": self.study.seed}
+        how = spec.model_dump(include={"runs", "coarseness"})
+        how["seed"] = self.study.seed
         tests = spec.model_dump(include={"surrogates", "draws"})
         for rdm in spec.rdms:
             plan.rdm(rdm, "clustering.rdms")

@@ -51,7 +51,7 @@ def arrangements(material: Material) -> Drawing:
     side = 3.4 if len(material.ids) > 12 else 2.2
     top = side + HEADING
     page = material.page(2 * top + 0.05, material.category_legend(), panels=3)
-    boxes = list(map(page.title, grid(2, 2, top), material.titles))
+    boxes = list(map(page.title, grid(2, 2, top), material.titles, strict=True))
     panels.arrangement_panels(page, boxes, tables, material.stimuli)
     box = page.title(Box(MARGIN, top + 0.03, 4.9, top), "Each condition's two places")
     _draw_fibres(bare(page.axes(box)), material, tables)

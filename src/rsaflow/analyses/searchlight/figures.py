@@ -81,7 +81,7 @@ def _slices(panel: Panel, row: Any, alpha: float) -> Iterator[Slice]:
     image = nib.as_closest_canonical(nib.Nifti1Image(both, grid.affine))
     values, place = image.get_fdata(), [row.x_mm, row.y_mm, row.z_mm]
     inside = np.argwhere(np.isfinite(values[..., 0]))
-    values = values[tuple(map(slice, inside.min(axis=0), inside.max(axis=0) + 1))]
+    values = values[tuple(map(slice, inside.min(axis=0), inside.max(axis=0) + 1, strict=True))]
     peak = np.round(apply_affine(np.linalg.inv(image.affine), place)) - inside.min(axis=0)
     shape = np.array(values.shape[:3])
     planes = [axis for axis in range(3) if np.delete(shape, axis).min() > 1]

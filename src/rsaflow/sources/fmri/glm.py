@@ -104,7 +104,7 @@ class SessionModel:
         """Whether every estimate rests on several runs, which can then disagree about it."""
         return len(self.projectors) > 1 and max(s[-1] for s, _ in self.leverages) < MOST_LEVERAGE
 
-    def fit(self, runs: Iterable[Array | Series], by_run: bool = False) -> "Fit":
+    def fit(self, runs: Iterable[Array | Series], by_run: bool = False) -> Fit:
         fit, remaining = Fit(self, by_run), iter(runs)
         for number in range(len(self.cleaners)):
             run = next(remaining)

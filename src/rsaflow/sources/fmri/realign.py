@@ -138,7 +138,7 @@ def slice_timing(
     axis = DIRECTIONS.index(direction[0])
     try:
         times = np.array(sidecar["SliceTiming"], float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("`SliceTiming` must be a list of numbers.") from None
     if times.shape != (shape[axis],):
         raise InputError(

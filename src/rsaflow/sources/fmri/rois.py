@@ -1,7 +1,6 @@
 """Which runs choose the voxels, and which voxels they choose."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeVar
 
 import numpy as np
 
@@ -12,13 +11,11 @@ from rsaflow.io.nifti import Grid
 from rsaflow.sources.fmri.settings import Choice
 from rsaflow.study.base import MaskFile
 
-T = TypeVar("T")
-
 KEY = "_fmri"  # of the stack and the recordings of all runs; no key of a study starts so
 HALVES = ("half1", "half2")
 
 
-def split_runs(runs: Sequence[T]) -> dict[str, list[T]]:
+def split_runs[T](runs: Sequence[T]) -> dict[str, list[T]]:
     """The 1st, 4th, 7th… run select voxels. The others are analysed, whole or in two halves.
 
     Where nothing is selected, all runs are analysed. Their halves extend those of the others, so

@@ -161,15 +161,15 @@ class Session:
         """Each condition's predictor's sum of squares."""
         return np.sum([np.sum(design.conditions**2, axis=0) for design in self.designs], axis=0)
 
-    def of(self, runs: Iterable[LoadedRun]) -> "Session":
+    def of(self, runs: Iterable[LoadedRun]) -> Session:
         """The session of some of its runs."""
         return replace(self, runs=list(runs))
 
-    def part(self, name: str) -> "Session":
+    def part(self, name: str) -> Session:
         """The session of one of the sets of `split_runs`."""
         return self.of(split_runs(self.runs)[name])
 
-    def at(self, voxels: Bools, keep: bool = False) -> "Session":
+    def at(self, voxels: Bools, keep: bool = False) -> Session:
         """The session of some of its voxels. With `keep`, each run is read once, if all fit."""
 
         def reader(path: str) -> Series:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from rsaflow.errors import InputError, suggestion
 from rsaflow.io.files import VOLUME_SUFFIXES
@@ -25,7 +25,6 @@ from rsaflow.workflow.part import Part
 from rsaflow.workflow.source import Place, Source
 from rsaflow.workflow.step import Figure, Step
 
-D = TypeVar("D", bound=Distance)
 Sessions = dict[Member, list[Run]]
 
 
@@ -74,7 +73,7 @@ class FmriSource(Part):
             for key, roi in self.spec.rois.items()
         }
 
-    def with_distance(self, spec: D, parts: Sequence[str]) -> D:
+    def with_distance[D: Distance](self, spec: D, parts: Sequence[str]) -> D:
         """Its first choice if these sets of runs have folds in every session, or else its last."""
         first, *fallbacks = spec.choices
         if not fallbacks or all(part in self._folds for part in parts):
@@ -250,7 +249,7 @@ class FmriSource(Part):
     def _fitted(self, session: Member, task: str, runs: list[Run]) -> list[Run]:
         """The runs as they are fitted: realigned to the session's first, if the study says so."""
         stems = (self.realigned_stem(key) for key in _run_keys(session, task, runs))
-        return list(map(realigned_run, runs, stems)) if self.spec.realign else runs
+        return list(map(realigned_run, runs, stems, strict=True)) if self.spec.realign else runs
 
     def _outline(self) -> list[Stack]:
         """A subject who has the same conditions as two others adds nothing."""

@@ -28,7 +28,7 @@ class PatternRows:
     notes: Sequence[Note] = ()
     outside: float = 0  # the share of a mask that its images do not reach
 
-    def where(self, keep: Bools, notes: Sequence[Note] = ()) -> "PatternRows":
+    def where(self, keep: Bools, notes: Sequence[Note] = ()) -> PatternRows:
         rows = np.flatnonzero(keep).tolist()
         return PatternRows(
             self.values if keep.all() else self.values[keep],
@@ -85,7 +85,7 @@ def _never_zero(rows: PatternRows, blank: Bools, unestimated: Bools, outside: Bo
     sample = rows.values[np.ix_(*some)]
     estimates = rows.channels is None or not np.array_equal(sample, sample.round(), equal_nan=True)
     signed = rows.channels is None or bool((sample < 0).any())
-    return estimates and others.mean() <= MOST_ZEROS * (10 if signed else 1)
+    return estimates and bool(others.mean() <= MOST_ZEROS * (10 if signed else 1))
 
 
 def require_no_copies(rows: PatternRows) -> None:

@@ -105,7 +105,7 @@ class MeasurePatterns(ReadFiles):
                 with about(spec.file):
                     data = observations_of(rows, order)
                     stack, on_halves = stack_of(data, how, self.key, member)
-            lost = 1 - (1 - rows.outside) * data.complete.mean()
+            lost = 1 - (1 - rows.outside) * float(data.complete.mean())
             measured.append((stack, [*pattern_notes(rows, data, order), *on_halves], lost))
         return measured
 

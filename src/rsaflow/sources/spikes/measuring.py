@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -20,7 +20,6 @@ from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.source import Measure, OverTime, Windows
 from rsaflow.workflow.step import NOTES, Table
 
-T = TypeVar("T")
 UNIT = "unit "  # keeps a unit's name apart from the table's other columns
 TABLES = {
     "spike_conditions": Table("Trials of each condition that the units have"),
@@ -35,7 +34,7 @@ class OnSpikes(Measure):
     sessions: list[tuple[str, list[str]]]
     lacking: Sequence[Member] = ()  # who have a folder and no file
 
-    def by_choice(
+    def by_choice[T](
         self, job: Running, windows_ms: Windows, work: Callable[[Population, Spikes], T]
     ) -> tuple[Population, Spikes, T]:
         """The work on the recordings, under the first choice of distance that they can give."""

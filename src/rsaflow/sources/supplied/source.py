@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache, cached_property
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Generic, Self, TypeVar
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
@@ -26,7 +26,6 @@ from rsaflow.workflow.source import Measure
 
 WITH_PART = re.compile(r"(.*\.(?:xlsx|xlsm|npy|npz|mat|h5|hdf5))#([^/]+)", re.IGNORECASE)
 ALONE: dict[str, Any] = {"subjects": [], "sessions": [], "same_runs_as": []}
-Spec = TypeVar("Spec", bound="ReadySource")
 # Larger files take over a second to read, and are checked by their job.
 LARGEST_CHECKED_TABLE, LARGEST_CHECKED_ARRAY = 20_000_000, 200_000_000  # bytes
 
@@ -120,7 +119,7 @@ def require_distinct(specs: Sequence[ReadySource], marks: Sequence[Mark]) -> Non
     )
 
 
-class Supplied(Part, Generic[Spec]):
+class Supplied[Spec: ReadySource](Part):
     @property
     def specs(self) -> Mapping[str, Spec]:
         raise NotImplementedError

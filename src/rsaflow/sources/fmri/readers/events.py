@@ -21,7 +21,7 @@ class Events:
     durations: Floats
     names: list[str]
 
-    def where(self, keep: Bools) -> "Events":
+    def where(self, keep: Bools) -> Events:
         names = [name for name, kept in zip(self.names, keep, strict=True) if kept]
         return Events(self.onsets[keep], self.durations[keep], names)
 

@@ -7,10 +7,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
-from typing_extensions import TypedDict  # pydantic takes no other before Python 3.12
 
 from rsaflow.arrays import Floats, natural_key
 from rsaflow.errors import InputError, Problems, about

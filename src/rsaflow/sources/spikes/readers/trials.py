@@ -26,7 +26,7 @@ class Trials:
     order: Ints  # rises with time within each unit; -1 where that is not known
     recorded: Bools  # throughout all the bins
     edges_ms: Floats  # of the bins, from stimulus onset
-    spikes: "scipy.sparse.csr_array"  # (entries, bins)
+    spikes: scipy.sparse.csr_array  # (entries, bins)
     notes: Sequence[Note] = ()
 
     def weights(self, windows_ms: Floats) -> Floats:
