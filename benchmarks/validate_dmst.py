@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +17,8 @@ from rsaflow.clustering import dmst
 from rsaflow.clustering.categories import category_tests
 from rsaflow.clustering.consensus import consensus
 from rsaflow.clustering.partitions import kmeans_labels
-from rsaflow.clustering.stability import plateau_excess, stability
-from rsaflow.clustering.sweep import sweep, sweep_surrogates
 
-NULL_SETS, POWER_SETS = 20, 8  # of each kind
+NULL_SETS, PLANTED_SETS = 25, 10  # of each kind
 
 
 def rate(name, outcomes):
@@ -74,50 +73,53 @@ def optima():
     return met
 
 
-def planted():
+def large():
     rdm, labels, twins = problems.planted(np.random.default_rng(2), 213, 8)
     start = time.process_time()
-    sweeps = [sweep(rdm, d_max) for d_max in range(2, 10)]
-    swept = time.process_time()
-    surrogates = [sweep_surrogates(rdm, d_max, twins) for d_max in range(2, 10)]
-    drawn = time.process_time()
-    result = stability(sweeps, surrogates)
-    agreement = adjusted_rand_score(consensus(rdm, result.parents).labels, labels)
-    print(
-        f"213 objects in 8 clusters: sweep {swept - start:.0f} CPU s, surrogates "
-        f"{drawn - swept:.0f}; {sum(region.stable for region in result.regions)} stable regions, "
-        f"adjusted Rand index {agreement:.3f}, from {result.chosen}",
-        flush=True,
+    chosen, *_ = problems.analyse(rdm, twins)
+    spent, agreement = (
+        time.process_time() - start,
+        adjusted_rand_score(chosen.forest.labels, labels),
     )
-    return result.chosen.stable and agreement > 0.95 and max(swept - start, drawn - swept) <= 600
+    print(f"213 objects: {spent:.0f} CPU s, agreement {agreement:.3f}, {chosen.region}", flush=True)
+    return chosen.stable and agreement > 0.95 and spent <= 600
 
 
 def structureless():
-    rng, pooled, met = np.random.default_rng(3), [], True
-    for kind in problems.STRUCTURELESS:
-        alarms = [
-            problems.false_alarms(*problems.structureless(kind, rng, 40), (2, 4, 8), seed, runs=16)
-            for seed in range(NULL_SETS)
-        ]
-        met &= rate(f"{kind}, stable region", [stable for _, stable in alarms])
-        pooled += alarms
-    beaten, stable = np.transpose(pooled)
-    return met & rate("All, surrogates beaten", beaten) & rate("All, stable region", stable)
+    """With the default depths and surrogates."""
+    pooled, met = [], True
+    for number, (kind, twinned) in enumerate(product(problems.STRUCTURELESS, (False, True))):
+        regions = []
+        for seed in range(NULL_SETS):
+            rng = np.random.default_rng([3, number, seed])
+            data = problems.structureless(kind, rng, 60 if twinned else 40, twinned)
+            regions.append(problems.analyse(*data, seed=seed, runs=16, coarseness=2))
+        pooled += regions
+        name = f"{kind}{', twins' * twinned}, stable"
+        met &= rate(name, [any(own.stable for own in found) for found in regions])
+    rate("All, criteria met", [found[0].region.passes_screen for found in pooled])
+    return met & rate("All, stable", [any(own.stable for own in found) for found in pooled])
 
 
-def power():
-    """How clear clusters must be to beat the surrogates. It measures, and has no target."""
-    rng = np.random.default_rng(5)
-    for clusters, separation in [(6, 0.7), (6, 1), (3, 1), (2, 1), (2, 2)]:
-        found, agreement = [], []
-        for seed in range(POWER_SETS):
-            rdm, labels, twins = problems.planted(rng, 96, clusters, separation=separation)
-            drawn = [sweep_surrogates(rdm, d_max, twins, 19, seed) for d_max in (2, 4, 6)]
-            found.append(plateau_excess(drawn).p[:, clusters].min() <= 0.05)
-            agreement.append(adjusted_rand_score(kmeans_labels(rdm, clusters), labels))
-        name = f"{clusters} clusters, {separation} apart (k-means agrees {np.mean(agreement):.2f})"
-        rate(f"{name}, surrogates beaten", found)
-    return True
+def planted():
+    """Of the data sets whose clusters k-means recovers, those with a stable region that does."""
+    met = True
+    for clusters in (2, 3, 5, 8):
+        pooled = []
+        for separation in (0.5, 0.7, 1, 1.5):
+            found = []
+            for seed in range(PLANTED_SETS):
+                rng = np.random.default_rng([5, clusters, round(10 * separation), seed])
+                rdm, labels, twins = problems.planted(rng, 96, clusters, separation=separation)
+                if adjusted_rand_score(kmeans_labels(rdm, clusters), labels) > 0.9:
+                    chosen, *_ = problems.analyse(rdm, twins, seed=seed, runs=16, coarseness=2)
+                    agreement = adjusted_rand_score(chosen.forest.labels, labels)
+                    found.append(chosen.stable and agreement > 0.9)
+            print(f"{clusters} clusters, {separation} apart: {sum(found)}/{len(found)}", flush=True)
+            pooled += found
+        rate(f"{clusters} clusters, stable and recovered", pooled)
+        met &= np.mean(pooled) >= 0.8
+    return met
 
 
 def categories():
@@ -145,7 +147,7 @@ def categories():
 
 
 parts = {
-    part.__name__: part for part in (references, optima, planted, structureless, power, categories)
+    part.__name__: part for part in (references, optima, large, structureless, planted, categories)
 }
 verdicts = [parts[name]() for name in sys.argv[1:] or parts]
 sys.exit(not all(verdicts))

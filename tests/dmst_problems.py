@@ -68,33 +68,43 @@ def planted(rng, size, clusters, channels=94, separation=1.0, metric="correlatio
     return rdm_of(points, metric), labels, twins
 
 
-def structureless(kind, rng, size):
+def structureless(kind, rng, size, twinned=False):
     """An RDM of one of the STRUCTURELESS kinds, and its twin codes."""
-    draw, spreads, metric, twinned = STRUCTURELESS[kind]
-    points = getattr(rng, draw)(size=(size, len(spreads)))
-    twins = twinned(rng, size) if twinned else None
+    draw, metric = STRUCTURELESS[kind]
+    points, twins = draw(rng, size), twin_codes(rng, size) if twinned else None
     if twinned:
-        points = points[twins] + 0.3 * rng.normal(size=points.shape)
-    return rdm_of(points * spreads, metric), twins
+        points = points[twins] + 0.15 * points.std(axis=0) * rng.normal(size=points.shape)
+    return rdm_of(points, metric), twins
 
 
-def _pairs(_, size):
-    return np.arange(size) // 2
+def _curve(shape):
+    """Points spread evenly along a curve of t from 0 to 1, and a little off it."""
+
+    def draw(rng, size):
+        points = np.column_stack(shape(rng.random(size)))
+        return points + 0.05 * points.std() * rng.normal(size=points.shape)
+
+    return draw
 
 
-_FALLING = 1 / np.arange(1, 101)
+def _tuned(rng, size):
+    """Poisson counts of 60 units that are tuned to a place on a sheet."""
+    places, preferred = rng.random((size, 1, 2)), rng.random((60, 2))
+    return rng.poisson(2 + 30 * np.exp(-((places - preferred) ** 2).sum(axis=2) / 0.2))
+
+
+# None of these was used in choosing the statistic for gaps.
 STRUCTURELESS = {
-    "Gaussian, 2-D": ("normal", np.ones(2), "euclidean", None),
-    "Gaussian, 200-D": ("normal", np.ones(200), "euclidean", None),
-    "elongated Gaussian, 5-D": ("normal", np.array([6, 2, 1, 1, 1]), "euclidean", None),
-    "elongated Gaussian, 100-D": ("normal", _FALLING, "euclidean", None),
-    "square": ("uniform", np.ones(2), "euclidean", None),
-    "cube, 10-D": ("uniform", np.ones(10), "euclidean", None),
-    "1 − r, 5 channels": ("normal", np.ones(5), "correlation", None),
-    "1 − r, 200 channels": ("normal", np.ones(200), "correlation", None),
-    "1 − r, elongated": ("normal", np.sqrt(_FALLING), "correlation", None),
-    "twin pairs, 5-D": ("normal", np.ones(5), "euclidean", _pairs),
-    "twin groups, 1 − r": ("normal", np.ones(94), "correlation", twin_codes),
+    "skewed: gamma, 4-D": (lambda rng, n: rng.gamma(0.7, size=(n, 4)), "euclidean"),
+    "skewed: a simplex, 6-D": (lambda rng, n: rng.dirichlet(np.ones(7), n), "euclidean"),
+    "skewed: Weibull, 1 − r": (lambda rng, n: rng.weibull(0.8, (n, 80)), "correlation"),
+    "heavy-tailed: Laplace, 3-D": (lambda rng, n: rng.laplace(size=(n, 3)), "euclidean"),
+    "heavy-tailed: Cauchy, 5-D": (lambda rng, n: rng.standard_cauchy((n, 5)), "euclidean"),
+    "heavy-tailed: Pareto, 20-D": (lambda rng, n: rng.pareto(2.5, (n, 20)), "euclidean"),
+    "curved: a parabola": (_curve(lambda t: (2 * t, (2 * t - 1) ** 2)), "euclidean"),
+    "curved: a helix": (_curve(lambda t: (np.cos(8 * t), np.sin(8 * t), 4 * t)), "euclidean"),
+    "curved: an S": (_curve(lambda t: (3 * t, np.sin(6.3 * t))), "euclidean"),
+    "curved: a tuned sheet, 1 − r": (_tuned, "correlation"),
 }
 
 

@@ -63,9 +63,7 @@ def dmst(rdm: RDM, lam: ArrayLike, d_max: int, runs: int = 50, seed: int = 0) ->
 class Solver:
     """Holds what all runs on one matrix at one d_max have in common."""
 
-    def __init__(self, matrix: Floats, d_max: int, agreeing: int = 3) -> None:
-        """A run goes on until at least `agreeing` of its attempts have its best cost."""
-        self.agreeing = agreeing
+    def __init__(self, matrix: Floats, d_max: int) -> None:
         self.costs = np.ascontiguousarray(np.where(np.isnan(matrix), np.inf, matrix))
         np.fill_diagonal(self.costs, np.inf)
         self.d_max = min(int(d_max), len(matrix))
@@ -142,7 +140,7 @@ class Solver:
                 forests[new] = improve(self._near, active_lam[new], depths, self.d_max, tolerance)
             parents[active] = forests
             costs = paid(self.costs, active_lam, forests).sum(axis=1)
-            done = _finished(costs, history[active], lower, size * tolerance, self.agreeing)
+            done = _finished(costs, history[active], lower, size * tolerance)
             active = active[~done]
             if not active.size:
                 break
@@ -224,10 +222,10 @@ def _new_roots(parents: Ints, lots: Floats) -> Ints:
     return np.argmin(-np.log1p(-lots) / (weights + 1e-9), axis=1)
 
 
-def _finished(best: Floats, history: Floats, lower: float, rounding: float, least: int) -> Bools:
+def _finished(best: Floats, history: Floats, lower: float, rounding: float) -> Bools:
     """Whether each run's best attempts agree: exactly, or closely once it has made enough."""
     costs, most = np.sort(history, axis=1), history.shape[1]
-    agreeing = min(most, max(least, most // 6, most // 2 - 30))
+    agreeing = min(most, max(3, most // 6, most // 2 - 30))
     proved = best - lower <= PROVED * np.abs(best) + rounding
     close = CLOSE * np.abs(best) * (np.isfinite(costs).sum(axis=1) >= 2 * agreeing)
     return proved | (costs[:, agreeing - 1] - best <= close + rounding)

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 import numpy as np
 
@@ -14,7 +15,6 @@ from rsaflow.rdm import RDM
 
 MOST_STEPS = 400
 REFINEMENTS = 2
-AT_ONCE = 8  # settings, whose runs then fill max-sum's lanes
 _SETTINGS, _LAST_EDGE, _PARTITION = range(1, 4)  # keep the random streams apart
 
 
@@ -40,15 +40,15 @@ class Sweep:
 
 
 def sweep(rdm: RDM, d_max: int, runs: int = 50, coarseness: float = 1, seed: int = 0) -> Sweep:
-    """Step λ up until every run gives one cluster, or the fewest that missing pairs allow.
+    """Step λ up until one cluster is cheapest, or the fewest that missing pairs allow.
 
     The paper's steps are in units of the mean distance, times `coarseness`.
     """
     distances = rdm.pairs[~np.isnan(rdm.pairs)]
     if not distances.size:
         raise InputError("every pair of the RDM is missing, so there is nothing to cluster.")
-    # Less effort than `dmst` allows itself: a sweep makes tens of thousands of runs.
-    solver = Solver(rdm.matrix, d_max, agreeing=2)
+    solver = Solver(rdm.matrix, d_max)
+    # Fewer than `dmst` allows itself: a sweep makes tens of thousands of runs.
     attempts = int(np.clip(60_000 / len(rdm) ** 2, 2, 6))
     lengths, _ = shortest_forests(solver, 1, [seed, _LAST_EDGE, d_max], attempts)
     fewest, origin = int(np.isfinite(lengths).argmax()), min(0.0, float(distances.min()))
@@ -56,17 +56,14 @@ def sweep(rdm: RDM, d_max: int, runs: int = 50, coarseness: float = 1, seed: int
     paper_step = (0.05 if d_max <= 4 else 0.01) * float(np.abs(distances).mean() or 1)
     step = coarseness * max(paper_step, reach / MOST_STEPS)
 
-    # At d_max 2, the solver's lower bound needs one λ for all its runs.
-    together, settings = 1 if d_max == 2 else AT_ONCE, list[list[Forest]]()
+    settings = list[list[Forest]]()
     for setting in itertools.count(1):
-        if setting > len(settings):
-            lams = origin + step * np.arange(setting, setting + together).repeat(runs)
-            forests = solver.solve(lams[:, None], [seed, _SETTINGS, d_max, setting], attempts)
-            settings += [forests[at : at + runs] for at in range(0, len(lams), runs)]
-        most = max((forest.parents < 0).sum() for forest in settings[setting - 1])
-        if most <= fewest or setting * step > 1.5 * reach:
+        lams = np.full((runs, 1), origin + setting * step)
+        settings.append(solver.solve(lams, [seed, _SETTINGS, d_max, setting], attempts))
+        # Runs that then still give more are the solver's misses, and would stretch the range.
+        cheapest = min(settings[-1], key=attrgetter("cost"))
+        if (cheapest.parents < 0).sum() <= fewest or setting * step > 1.5 * reach:
             break
-    del settings[setting:]
     return Sweep(
         d_max=d_max,
         lambdas=origin + step * np.arange(1, setting + 1),

@@ -204,7 +204,7 @@ class Samples:
             # The corrected two-factor bootstrap (Schütt et al. 2023). Both variances hold the
             # measurement noise, and so does what drawing conditions adds to the subjects' spread.
             added = (drawn.var(axis=1).mean() - scores.var()) / (subjects - 1)
-            variances.append(sum(variances) - added * units / (units - 1))
+            variances.append(sum(variances) - float(added) * units / (units - 1))
         se = float(np.sqrt(np.max(variances)))
         return Estimate(float(scores.mean()), se, min(sizes) - 1, unusable)
 

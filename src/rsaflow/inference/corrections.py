@@ -86,7 +86,9 @@ def sign_flip_test(
     if exact:
         signs = 1.0 - 2 * (np.arange(2**subjects)[:, None] >> np.arange(subjects) & 1)
     else:
-        signs = np.random.default_rng(seed).choice(np.r_[-1.0, 1], (permutations + 1, subjects))
+        signs = (
+            np.random.default_rng(seed).choice([-1, 1], (permutations + 1, subjects)).astype(float)
+        )
         signs[0] = 1
     scores = np.where(np.isfinite(scores), scores, np.nan)
     # Flips keep the sum of squares, so t rises with the sum of the scaled values.
