@@ -1,5 +1,6 @@
 """Stable regions meet the paper's criteria and have gaps. One region is chosen to go on with."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from rsaflow.rdm import RDM
 
 ALPHA = 0.05
 AGREEMENT = 0.9  # the adjusted Rand index above which two partitions count as one
+TIE = 0.25  # of evidence, about half its sampling error
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +36,17 @@ class Candidate:
         return self.region.passes_screen and self.has_gaps
 
     def agrees_with(self, other: Candidate) -> bool:
-        alike = self.region.clusters == other.region.clusters and self.has_gaps == other.has_gaps
-        return alike and adjusted_rand_score(self.forest.labels, other.forest.labels) > AGREEMENT
+        return self._answers_as(other) and (
+            adjusted_rand_score(self.forest.labels, other.forest.labels) > AGREEMENT
+        )
+
+    def ties_with(self, other: Candidate) -> bool:
+        """Whether the data give no reason to prefer one."""
+        close = self._answers_as(other) and math.isclose(self.evidence, other.evidence, abs_tol=TIE)
+        return close or self.agrees_with(other)
+
+    def _answers_as(self, other: Candidate) -> bool:
+        return self.region.clusters == other.region.clusters and self.has_gaps == other.has_gaps
 
 
 def candidates(
@@ -71,7 +82,7 @@ def candidates(
 
 
 def ranked(found: Iterable[Candidate]) -> list[Candidate]:
-    """By falling evidence, but first the deepest region that has the best one's partition."""
+    """By falling evidence, but first the deepest region that ties with the best."""
     order = sorted(found, key=lambda own: (not own.has_gaps, -own.evidence))
-    chosen = max(filter(order[0].agrees_with, order), key=lambda own: own.region.d_max)
+    chosen = max(filter(order[0].ties_with, order), key=lambda own: own.region.d_max)
     return [chosen, *(own for own in order if own is not chosen)]

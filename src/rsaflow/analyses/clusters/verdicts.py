@@ -12,7 +12,7 @@ from rsaflow.clustering.screen import LEAST_OVERLAP, LEAST_WIDTH, MOST_FIT_ERROR
 from rsaflow.clustering.stability import ALPHA, Candidate
 from rsaflow.clustering.sweep import partition
 from rsaflow.engine.evaluation import evaluate
-from rsaflow.engine.judge import Verdict, Withheld, judge
+from rsaflow.engine.judge import Verdict, Withheld, judge, strictest
 from rsaflow.engine.question import Model, Question
 from rsaflow.io.results import Row
 from rsaflow.stacks.stack import Stack
@@ -74,12 +74,13 @@ def replication(stack: Stack, d_max: int, count: int, asked: Question) -> Answer
     labels = [partition(rdm, d_max, count, asked.seed) for rdm in rdms]
     first, second = (_model(ids, own) for own in labels)
     (found,) = evaluate(Stack.of(first.rdm), {"": second}, asked).values()
-    verdict = judge(halves[0], replace(second, stack=halves[1]), asked)
-    p = verdict.allow(verdict.discounted_p(found.p[0]))
+    # A design can give both halves the same clusters, so each is judged against the other's.
+    verdicts = [judge(halves[0], second, asked), judge(halves[1], first, asked)]
+    p = float(np.max([own.allow(own.discounted_p(found.p[0])) for own in verdicts]))
     agreement = adjusted_rand_score(*labels)
     grounds = f"alternate {halved}, each half in {count} clusters at d_max {d_max}"
     holds = p <= ALPHA and agreement >= LEAST_REPLICATION
-    return _answer(REPLICATION, holds, grounds, verdict, p, agreement)
+    return _answer(REPLICATION, holds, grounds, strictest(verdicts), p, agreement)
 
 
 def _criteria(chosen: Candidate) -> Answer:
