@@ -18,7 +18,7 @@ def test_planted_clusters_are_found_in_small_and_negative_distances(tmp_path, rn
     save_rows(tmp_path / "brain.tsv", matrix, ids, ids)
     columns = {"kind": [f"kind {own}" for own in kinds], "half": ["early"] * 15 + ["late"] * 15}
     save_table(tmp_path / "conditions.tsv", {"id": ids, **columns})
-    sweep = {"depths": [3], "runs": 4, "coarseness": 2, "surrogates": 19, "draws": 2000}
+    sweep = {"depths": [3], "runs": 4, "coarseness": 2, "surrogates": 39, "draws": 2000}
     save_study(
         tmp_path,
         categories=list(columns),
@@ -27,17 +27,19 @@ def test_planted_clusters_are_found_in_small_and_negative_distances(tmp_path, rn
         figures={"draw": {kind: {"kind": f"cluster_{kind}", "rdms": ["brain"]} for kind in KINDS}},
     )
     results = tmp_path / "results/s"
-    tables = ("clusters", "cluster_regions", "cluster_scores")
+    tables = ("clusters", "cluster_regions", "cluster_scores", "cluster_verdicts")
     run(tmp_path, *KINDS, *(f"results/s/stats/{name}.tsv" for name in tables), "--cores", "1")
-    clusters, regions, scores = (table(results / f"stats/{name}.tsv") for name in tables)
+    clusters, regions, scores, verdicts = (table(results / f"stats/{name}.tsv") for name in tables)
 
     assert regions.iloc[0][["stable", "chosen", "clusters"]].tolist() == [True, True, 5]
+    assert verdicts.answer.tolist() == ["yes", "yes", "not tested"]
     assert clusters.groupby("method").cluster.agg(list).tolist() == [list(kinds + 1)] * 3
     assert set(scores.set[(scores.p_holm <= 0.05) & (scores.score == 1)]) == set(columns["kind"])
     assert (scores.p[scores.set.isin(columns["half"])] > 0.05).all()
     for kind in KINDS:
         caption = (results / f"figures/{kind}.txt").read_text(encoding="utf-8")
         assert "The stable region has 5 clusters" in caption
+        assert "Replicates: not tested." in caption
 
 
 @pytest.mark.parametrize("reach", [1, 2, 5, 100])
