@@ -12,7 +12,8 @@ from scipy.spatial.distance import pdist, squareform
 
 from rsaflow.analyses.categories import analysis as categories
 from rsaflow.analyses.clusters.tables import score_rows
-from rsaflow.analyses.model_comparison.analysis import CompareModels, ModelComparison
+from rsaflow.analyses.model_comparison.comparing import CompareModels
+from rsaflow.analyses.model_comparison.settings import ModelComparison
 from rsaflow.analyses.model_tests import analysis as model_tests
 from rsaflow.analyses.relatedness import analysis as relatedness
 from rsaflow.analyses.time_course.analysis import over_time
@@ -103,7 +104,10 @@ class Job:
     conditions = Conditions("", IDS, {"kind": KINDS})
 
     def __init__(self, stacks):
-        self.stack, self.tables = stacks.__getitem__, {}
+        self.stack, self.tables, self.cautions = stacks.__getitem__, {}, []
+
+    def note(self, notes, source):
+        pass
 
     def write_rows(self, table, rows):
         self.tables[table] = rows
@@ -132,7 +136,7 @@ def every_p(a, b, rng, windows=None):
     spec = ModelComparison(rdm="a", models=["kind", "b", "other"], bootstraps=100)
     generalise = "both" if group else "conditions"
     comparison = CompareModels(
-        rdms=["a", "b", "other"], seed=seed, spec=spec, generalise=generalise
+        rdms=["a", "b", "other"], explained=["a"], seed=seed, spec=spec, generalise=generalise
     )
     scores = job.rows(comparison, "model_scores")
     p = {

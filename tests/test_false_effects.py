@@ -5,9 +5,9 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 from stacks import designed, of_windows
 
-from rsaflow.analyses.model_comparison.analysis import Contrasts, differences, scores
+from rsaflow.analyses.model_comparison.rows import Scored, differences, scores
 from rsaflow.analyses.time_course import analysis as time_courses
-from rsaflow.engine.evaluation import as_scored, evaluate, scorer
+from rsaflow.engine.evaluation import scorer
 from rsaflow.engine.question import Model, Question
 from rsaflow.errors import InputError
 from rsaflow.io.paths import Member
@@ -49,11 +49,9 @@ def compared(rng, models, count, comparator, imprints=(None,), weighted=None, ge
         },
         bootstraps=100,
     )
-    findings = evaluate(stack, {name: models[name] for name in models if name != "given"}, asked)
-    scored = as_scored(models, asked, next(iter(findings.values())).comparisons[0])
-    contrasts = Contrasts(stack, scored, findings, asked)
+    contrasts = Scored.of(stack, {name: models[name] for name in models if name != "given"}, asked)
     for row in scores(contrasts):
-        assert np.isnan(row["p_corrected"]) == (row["basis"] != "independent")
+        assert np.isnan(row["p"]) == (row["basis"] != "independent")
     basis = {row["model"]: row["basis"] for row in scores(contrasts)}
     for row in differences(contrasts):
         assert np.isnan(row["p"]) == bool(row["withheld"])

@@ -17,7 +17,8 @@ from test_comparators import PEER_NAMES
 from rsaflow.errors import InputError
 from rsaflow.inference.comparators import Scorer
 from rsaflow.inference.drawn_scores import Design
-from rsaflow.inference.model_comparison import WeightedModel, compare_models
+from rsaflow.inference.model_comparison import compare_models
+from rsaflow.inference.weighted import WeightedModel
 from rsaflow.rdm import RDM
 
 

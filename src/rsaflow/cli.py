@@ -70,6 +70,8 @@ def _check(study: Path) -> None:
 
     plan = load_plan(study)
     check_plan(plan)
+    for remark in dict.fromkeys(remark for part in plan.parts for remark in part.remarks()):
+        print(f"Note: {remark}")
     later = " Its shipped data is read when it runs." if plan.study.dataset else ""
     print(f"{plan.file}: no problem found.{later}")
 

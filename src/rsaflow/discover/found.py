@@ -1,6 +1,7 @@
 """One source that a folder offers, and the files among which to look."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +11,10 @@ from rsaflow.arrays import natural_key
 # These hold results, code or imaging data, which have their own way in.
 PASSED_OVER = {"results", "derivatives", "sourcedata", "code", "func", "anat", "fmap", "dwi"}
 DEEPEST = 4
+PLACEHOLDERS = {
+    r"(?<![a-z])(sub-|subject[-_]?(?=\d)|subj?_?(?=\d))[a-z0-9]+": r"\1{subject}",
+    r"(?<![a-z])(ses-|session[-_]?(?=\d))[a-z0-9]+": r"\1{session}",
+}
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,14 @@ def written(path: Path) -> str:
     """A path as the study file holds it: that file goes in the working folder."""
     full = path.absolute()
     return (full.relative_to(Path.cwd()) if full.is_relative_to(Path.cwd()) else full).as_posix()
+
+
+def template_of(path: Path, folder: Path) -> str:
+    """The same with placeholders, where it names a subject or a session below the folder."""
+    inner = path.relative_to(folder).as_posix()
+    for pattern, placeholder in PLACEHOLDERS.items():
+        inner = re.sub(pattern, placeholder, inner, flags=re.IGNORECASE)
+    return written(folder / inner)
 
 
 def candidates(folder: Path, *suffixes: str) -> list[Path]:

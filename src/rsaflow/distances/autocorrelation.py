@@ -27,11 +27,12 @@ class Timeline:
         decays = np.exp(-lags / self.scales[1:-1, None])
         kernels = np.vstack([lags == 0, decays, np.exp(-((lags / times) ** 2))])
         self._spectra = np.fft.rfft(kernels).real
-        waves = np.fft.rfft(self._basis.T, 2 * times)
-        spread = np.array([np.fft.irfft(waves * power)[:, :times] for power in self._spectra])
-        inner, weights = spread @ self._basis, estimator @ self._basis
+        waves = np.fft.rfft(np.vstack([self._basis.T, estimator]), 2 * times)
+        both = np.array([np.fft.irfft(waves * power)[:, :times] for power in self._spectra])
+        spread, estimated = np.split(both, [self._basis.shape[1]], axis=1)
+        inner = spread @ self._basis
         # For each kernel: the estimates' covariance, and its expected products with every kernel.
-        self.covariances = weights @ inner @ weights.T
+        self.covariances = estimated @ estimator.T
         spread, inner = spread.reshape(len(kernels), -1), inner.reshape(len(kernels), -1)
         self.expected = kernels * (times - lags) @ kernels.T - 2 * spread @ spread.T
         self.expected += inner @ inner.T

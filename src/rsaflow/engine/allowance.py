@@ -32,6 +32,7 @@ class Allowance:
     kept: float = 1  # the share of the model that runs or time do not explain
     confound: Cause | None = None  # which of those explains the rest
     influence: Mapping[Member, float] = field(default_factory=dict)  # each subject's on the effect
+    biases: Mapping[Member, float] = field(default_factory=dict)  # of each subject's own contrast
 
     def __mul__(self, factor: float) -> Allowance:
         scaled: dict[str, Any] = {

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rsaflow.arrays import Bools, Floats, codes
-from rsaflow.engine.causes import Cause
-from rsaflow.engine.judge import MUTUAL, Verdict, judge, strictest, withhold
+from rsaflow.engine.judge import MUTUAL, Verdict, judge
 from rsaflow.engine.question import Model, Question, pairs_to_test
+from rsaflow.engine.subjects import compare, judge_scores
 from rsaflow.errors import InputError
 from rsaflow.inference.bootstrap import Bootstrap, Estimate, bootstrap_subset
 from rsaflow.inference.contrasts import bootstrap_category_effect
 from rsaflow.inference.corrections import benjamini_hochberg, holm, sign_flip_test
 from rsaflow.inference.permutation import Couples, Null, counted_pairs, permute
 from rsaflow.io.paths import Member
-from rsaflow.rdm import RDM, reordered, shared_ids, square
+from rsaflow.rdm import reordered, shared_ids, square
 from rsaflow.stacks.stack import EVERYONE, Stack
 
 # These import numba, which permutations of Pearson's r are spared.
@@ -243,33 +243,12 @@ def _flipped(
 
 
 def _resampled(stack: Stack, models: Mapping[str, Model], question: Question) -> Findings:
-    from rsaflow.inference.model_comparison import compare_models
-
-    def versions(named: Mapping[str, Model]) -> dict[str, list[RDM]]:
-        rows = {name: m.without(stack.subjects, m.rdm.ids) for name, m in named.items()}
-        return {name: [RDM(x, named[name].rdm.ids) for x in square(rows[name])] for name in named}
-
-    how: Any = question.statistic, question.over
+    generalise: Any = question.over
     comparisons, verdicts = [], {name: list[Verdict]() for name in (*models, *question.weighted)}
     for data in (stack.select(place=place) for place in stack.places):
-        result = compare_models(
-            {who.name(data.places[0]): data.select(who).rdm() for who in data.subjects},
-            versions(models),
-            *how,
-            given=[model.rdm for model in question.given],
-            weighted={name: versions(parts) for name, parts in question.weighted.items()},
-            twins=question.twins,
-            keep_twin_pairs=question.keep_twin_pairs,
-            draws=question.bootstraps,
-            seed=question.seed,
-        )
-        comparisons.append(result)
-        scored = data.over(result.ids)
-        for name, model in as_scored(models, question, result).items():
-            parts = question.weighted.get(name, {}).values()
-            judged = [judge(scored, one, question) for one in (model, *parts)]
-            alone = [withhold(Cause.ONE_CONDITION, scored)] * result.rests_on_one(name)
-            verdicts[name].append(strictest([*judged, *alone]))
+        comparisons.append(result := compare(data, models, question, generalise))
+        for name, verdict in judge_scores(data, models, question, result).items():
+            verdicts[name].append(verdict)
     findings = {}
     for name, by_place in verdicts.items():
         score = np.array([result.score(name).value for result in comparisons])
@@ -278,18 +257,6 @@ def _resampled(stack: Stack, models: Mapping[str, Model], question: Question) ->
         sizes = len(result.ids), result.pairs
         findings[name] = Finding(by_place, score, p, p, p * np.nan, *sizes, comparisons=comparisons)
     return findings
-
-
-def as_scored(
-    models: Mapping[str, Model], question: Question, result: Evaluation
-) -> dict[str, Model]:
-    """With each weighted model as the sum that fits all the data."""
-    sums = {}
-    for name, parts in question.weighted.items():
-        rows = np.array([part.rdm.pairs_over(result.ids) for part in parts.values()])
-        pairs = result.shares[name] @ (rows / np.nanstd(rows, axis=1, keepdims=True).clip(1e-300))
-        sums[name] = Model(RDM(square(pairs), result.ids))
-    return {**models, **sums}
 
 
 def t_test(

@@ -72,21 +72,26 @@ class Gauge:
         weights = centred * np.where(usable, shares / scale, 0)[:, None]
         effect, whole = float(np.vdot(weights, values)), np.vdot(weights, centred)
         chance = np.sum(np.vecdot(weights, weights) * np.vecdot(values, values)) / len(used)
+        biases = np.vecdot(weights, values)
         confound = self._unconfound(weights, has, used)
-        kept = float(np.vdot(weights, centred) / whole) if confound else 1
+        kept = round(float(np.vdot(weights, centred) / whole), 9) if confound else 1
         weights /= max(kept, 1e-12)
         by_subject = np.bincount(self.subject_of, np.vecdot(weights, values))
         bias = effect - by_subject.sum() if confound else 0
         doubt = (DRIFT_ERROR * bias) ** 2 if confound == Cause.DRIFT else 0
         moments = np.array([bias, 0, doubt, 0, 0], dtype=float)
+        biases -= np.vecdot(weights, values)
         if self.measured:
             moments += self._moments(weights, has, used)
+            biases += np.vecdot(weights, self.expected[:, used])
+        biases = np.bincount(self.subject_of, biases) * np.count_nonzero(sessions)
+        each = dict(zip(self.stack.subjects, biases.tolist(), strict=True))
         influence = by_subject - by_subject.sum() / np.count_nonzero(sessions)
         subjects = zip(self.stack.subjects, influence, sessions, strict=True)
         counted = {subject: value for subject, value, count in subjects if count and self.several}
         bias, inflation, doubt, excess, skew = moments.tolist()
         return Allowance(
-            effect, bias, inflation, doubt, excess, skew, chance, kept, confound, counted
+            effect, bias, inflation, doubt, excess, skew, chance, kept, confound, counted, each
         )
 
     def _moments(self, weights: Floats, has: Bools, used: Ints) -> list[Any]:

@@ -18,6 +18,7 @@ from rsaflow.engine.allowance import Allowance
 from rsaflow.engine.causes import ACROSS_HALVES, INDEPENDENT, Cause
 from rsaflow.engine.gauge import gauge
 from rsaflow.engine.question import Model, Question, pairs_to_test
+from rsaflow.io.paths import Member
 from rsaflow.rdm import RDM, reordered, upper
 from rsaflow.stacks.sameness import alike
 from rsaflow.stacks.stack import Provenance, Stack, overlap
@@ -71,6 +72,10 @@ class Verdict:
     def bias(self) -> float:
         """How far noise alone raises the score."""
         return max([0, *(allowance.bias for allowance in self.allowances)])
+
+    def biases(self, subjects: Sequence[Member]) -> list[float]:
+        """How far noise alone moves each subject's Pearson r."""
+        return [sum(own.biases.get(who, 0) for own in self.allowances) for who in subjects]
 
     def fixed(self, p: float) -> float:
         """The p for these very subjects, from a discounted statistic."""
@@ -219,7 +224,8 @@ def _is_copied(data: Stack, model: Model, subject_by_subject: bool) -> bool:
 
 def _split(a: Stack, b: Stack) -> bool:
     """Whether each has halves, and neither half shares data with the other's other half."""
-    halved = a.halves and b.halves and all(half.conditions for half in (*a.halves, *b.halves))
+    shown = [set(half.conditions) for half in (*a.halves, *b.halves)]
+    halved = a.halves and b.halves and len(set.intersection(*shown)) > 2
     return bool(halved) and not any(
         overlap(first.recordings, second.recordings)
         for first, second in zip(a.halves, b.halves[::-1], strict=True)
@@ -257,6 +263,8 @@ def _blocks(ids: Sequence[str], question: Question) -> Ints | None:
 
 def _weighed(rows: Floats, data: Stack, model: Model, question: Question) -> Floats:
     """Models' (rows, pairs) as the weights that the statistic gives the pairs, of length 1."""
+    if (np.isnan(rows) != np.isnan(rows[:1])).any():  # each member has pairs of their own
+        return np.vstack([_weighed(row[None], data, model, question) for row in rows])
     ids, counted = data.ids, pairs_to_test(data.ids, question)
     if model.categories and question.over == "labels":
         counted = upper(

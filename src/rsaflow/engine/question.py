@@ -18,10 +18,17 @@ class Model:
     rdm: RDM
     categories: Mapping[str, str] | None = None  # by id, if it stands for a column
     stack: Stack | None = None  # what it is the mean of, if it is an RDM of the study
+    own: bool = False  # each subject faces their own RDM in that stack, and not the mean
 
     @classmethod
     def of_stack(cls, stack: Stack) -> Self:
         return cls(stack.rdm(), stack=stack)
+
+    @classmethod
+    def of_subjects(cls, rdms: Mapping[Member, RDM], ids: Sequence[str]) -> Self:
+        """From each subject's own prediction."""
+        stack = Stack.of_members([Stack.of(rdm, "", who).over(ids) for who, rdm in rdms.items()])
+        return cls(stack.rdm(), stack=stack, own=True)
 
     @classmethod
     def of_categories(cls, categories: Mapping[str, str]) -> Self:
@@ -31,14 +38,17 @@ class Model:
 
     def holds(self, subjects: Sequence[Member]) -> bool:
         """Whether it is a mean of subjects, among whom is one of these."""
-        among = set(self.stack.subjects) - {EVERYONE} if self.stack else set()
+        among = set(self.stack.subjects) - {EVERYONE} if self.stack and not self.own else set()
         return len(among) > 1 and not among.isdisjoint(subjects)
 
     def without(self, subjects: Sequence[Member], ids: Sequence[str]) -> Floats:
-        """(subjects, pairs of these ids): what each is scored against, which is never its own data.
+        """(subjects, pairs of these ids): what each is scored against. A mean leaves them out.
 
-        One row serves all, unless the model `holds` any of them.
+        One row serves all, unless the model `holds` any of them or is each one's `own`.
         """
+        if self.stack and self.own:
+            rows = self.stack.by_subject()[list(map(self.stack.subjects.index, subjects)), 0]
+            return upper(reordered(square(rows), self.stack.ids, ids))
         whole = self.rdm.pairs_over(ids)[None]
         if not (self.stack and self.holds(subjects)):
             return whole

@@ -205,8 +205,8 @@ class Samples:
             # measurement noise, and so does what drawing conditions adds to the subjects' spread.
             added = (drawn.var(axis=1).mean() - scores.var()) / (subjects - 1)
             variances.append(sum(variances) - float(added) * units / (units - 1))
-        se = float(np.sqrt(np.max(variances)))
-        return Estimate(float(scores.mean()), se, min(sizes) - 1, unusable)
+        se = float(np.sqrt(np.max(variances or np.nan)))
+        return Estimate(float(scores.mean()), se, min(sizes, default=1) - 1, unusable)
 
 
 def _defined(rows: Floats) -> Floats:

@@ -16,7 +16,7 @@ Row = dict[str, Any]
 # A spreadsheet would run such text as a formula, so it is written behind an apostrophe.
 FORMULA = re.compile(r"'*([=@]|[+-](?!([\d.]*|[\d.]+e[+-]?\d+|inf)$))")
 # These hold the user's own words, which stay text even when they look like numbers.
-RDM_NAMES = {"a", "b", "brain", "member", "model", "rdm", "run", "source"}
+RDM_NAMES = {"a", "b", "brain", "contrast", "member", "model", "rdm", "run", "side", "source"}
 CONDITION_NAMES = {"category", "first", "group", "id", "level", "mark", "second", "set"}
 
 

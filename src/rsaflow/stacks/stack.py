@@ -8,7 +8,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from rsaflow.arrays import Array, Floats
+from rsaflow.arrays import Array, Bools, Floats
 from rsaflow.distances.noise import Noise
 from rsaflow.io.paths import Member
 from rsaflow.rdm import RDM, reordered, square, upper
@@ -123,6 +123,13 @@ class Stack:
         if member == EVERYONE and list(self.places) == [place]:
             return self
         return self._of(member.holds, place)
+
+    def where(self, wanted: Callable[[Member], bool]) -> Stack:
+        return self._of(wanted)
+
+    def on_pairs(self, counted: Bools) -> Stack:
+        """With NaN for all but these (members, pairs)."""
+        return replace(self, pairs=np.where(counted[:, None], self.pairs, np.nan), halves=())
 
     def independent_halves(self) -> tuple[str, Sequence[Stack]]:
         """What is split, and the two halves, if there are any. Subjects come first."""

@@ -31,6 +31,9 @@ UNWHITENED: dict[Comparator, Comparator] = {
     "whitened_pearson": "pearson",
 }
 WHITENED = tuple(UNWHITENED)
+# For each that noise does not lower by a plain factor, the nearest that it does.
+LINEAR: dict[str, Comparator] = dict.fromkeys([*RANKED, "cosine"], "pearson")
+LINEAR["whitened_cosine"] = "whitened_pearson"
 
 
 class Scoring(Section):

@@ -123,6 +123,11 @@ class Study(Section):
     """A paragraph below it, with any credits for the data."""
     conditions: Text
     """A table of id, and optionally image, twin, label and category columns."""
+    participants: Text | None = None
+    """A table of participant_id or subject, and then any columns, for contrasts of subjects."""
+    own_labels: Text | None = None
+    """Labels that differ by subject: a table of subject, id and any columns, or one for each
+    {subject}."""
     compare: Annotated[list[tuple[Text, Text]], Distinct] = Field(default_factory=list)
     """Pairs of RDMs to test against each other."""
     categories: Texts | None = None
@@ -136,7 +141,9 @@ class Study(Section):
     """Published claims, each with the checks that decide it."""
     simulated: bool = False
     """Mark every figure and table as made from simulated data."""
-    dataset: Literal["demo", "haxby2001", "kriegeskorte2008", "zhang2011"] | None = None
+    dataset: (
+        Literal["algonauts2019", "demo", "haxby2001", "kriegeskorte2008", "zhang2011"] | None
+    ) = None
     """A shipped data set, whose files appear in the folder that paths call {imported}."""
 
     @pydantic.field_validator("name")

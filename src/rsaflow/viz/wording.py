@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from rsaflow.study.distance import DISTANCE_LABELS
 
+CORRECTIONS = {"fwe": "family-wise error rate", "fdr": "false discovery rate"}
 SCALES = {
     "percentiles": "percentiles",
     "raw": "raw values",

@@ -55,6 +55,10 @@ class Part:
         """What can be found wrong before any job runs."""
         return ()
 
+    def remarks(self) -> Iterable[str]:
+        """What `check` should say of a study that it passes."""
+        return ()
+
     def default_figures(self) -> Iterable[tuple[str, FigureSpec]]:
         """Of its `figure_kinds`, for a study with no `figures.draw`."""
         return ()

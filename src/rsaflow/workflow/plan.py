@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from rsaflow.errors import InputError, about, suggestion
 from rsaflow.io.conditions import Conditions, check_categories, read_conditions
+from rsaflow.io.participants import OwnLabels, Participants, read_own_labels, read_participants
 from rsaflow.io.paths import Member, identity, resolve
 from rsaflow.stacks.stack import Recording
 from rsaflow.study.comparators import Scoring
@@ -72,6 +73,18 @@ class Plan:
         """The conditions table, unless a rule makes it."""
         made = self.is_imported(self.conditions_file)
         return None if made else read_conditions(self.conditions_file)
+
+    @cached_property
+    def participants(self) -> Participants | None:
+        written = self.study.participants
+        return read_participants(self.path(written)) if written else None
+
+    @cached_property
+    def own_labels(self) -> OwnLabels:
+        if not self.study.own_labels:
+            return OwnLabels("", {})
+        known = self.conditions.ids if self.conditions else None
+        return read_own_labels(self.path(self.study.own_labels), known)
 
     @cached_property
     def categories(self) -> list[str]:

@@ -82,7 +82,7 @@ class SessionModel:
             volumes = sum(map(len, cleaned))
             raise InputError(
                 f"{volumes} volumes are too few for {volumes - self.dof} predictors. "
-                "Add runs, or merge conditions."
+                "Add runs, or merge conditions. For single trials, set `least_squares: separate`."
             )
         lengths = np.sqrt(sum(np.sum(design.conditions**2, axis=0) for design in designs))
         # Maps coordinates in an orthonormal basis of the predictors to betas.
@@ -94,6 +94,16 @@ class SessionModel:
         """Of the betas, under white noise of variance 1."""
         return self.to_betas @ self.to_betas.T
 
+    @property
+    def estimator(self) -> Floats:
+        """(conditions, volumes of all runs): the weights that give the betas."""
+        return self.to_betas @ np.hstack(self.projectors)
+
+    @property
+    def predictors(self) -> Floats:
+        """(volumes of all runs, any): with the nuisance ones, they span all that is fitted."""
+        return np.hstack(self.projectors).T
+
     @cached_property
     def leverages(self) -> Sequence[tuple[Floats, Floats]]:
         """For each run, the eigenvalues and eigenvectors of its share in the estimates."""
@@ -104,8 +114,12 @@ class SessionModel:
         """Whether every estimate rests on several runs, which can then disagree about it."""
         return len(self.projectors) > 1 and max(s[-1] for s, _ in self.leverages) < MOST_LEVERAGE
 
+    def start(self, by_run: bool = False) -> Fit:
+        """A fit to which each run is yet to be added."""
+        return Fit(self, by_run)
+
     def fit(self, runs: Iterable[Array | Series], by_run: bool = False) -> Fit:
-        fit, remaining = Fit(self, by_run), iter(runs)
+        fit, remaining = self.start(by_run), iter(runs)
         for number in range(len(self.cleaners)):
             run = next(remaining)
             fit.add(number, *(run if isinstance(run, tuple) else (run, 1.0)))
@@ -186,22 +200,31 @@ class Fit:
         return maps
 
 
-def _whitener(predictors: Floats, lengths: Floats, ids: Sequence[str]) -> Floats:
-    """W such that predictors @ W is orthonormal."""
+def require_responses(lengths: Floats, ids: Sequence[str]) -> None:
+    """Of the conditions' predictors."""
     if (silent := np.flatnonzero(lengths < SILENT)).size:
         raise InputError(
             f"condition {listing(np.array(ids)[silent])} has no response within the "
             "runs. Check its onsets and durations."
         )
+
+
+def inseparable(ids: Iterable[str]) -> InputError:
+    return InputError(
+        f"the responses to {listing(ids)} cannot be told apart from each other or from the "
+        "nuisance predictors. Merge conditions that are always shown together, and check their "
+        "onsets."
+    )
+
+
+def _whitener(predictors: Floats, lengths: Floats, ids: Sequence[str]) -> Floats:
+    """W such that predictors @ W is orthonormal."""
+    require_responses(lengths, ids)
     unit = predictors / lengths
     sizes, vectors = np.linalg.eigh(unit.T @ unit)
     if sizes[0] < COLLINEAR:
         involved = np.linalg.norm(vectors[:, sizes < COLLINEAR], axis=1) > 1e-3
-        raise InputError(
-            f"the responses to {listing(np.array(ids)[involved])} cannot be told apart from each "
-            "other or from the nuisance predictors. Merge conditions that are always shown "
-            "together, and check their onsets."
-        )
+        raise inseparable(np.array(ids)[involved])
     return vectors / np.sqrt(sizes) / lengths[:, None]
 
 
@@ -218,13 +241,14 @@ class AutoregressiveFit:
         ids: Sequence[str],
         read: Callable[[], Iterator[Series]],
         by_run: bool = False,
+        kind: type[SessionModel] = SessionModel,
     ) -> None:
-        steps = np.trunc(STEPS * _autocorrelations(SessionModel(designs, ids), read))
+        steps = np.trunc(STEPS * _autocorrelations(kind(designs, ids), read))
         self._voxels = len(steps)
         self._groups = [
             (
                 np.flatnonzero(steps == step),
-                Fit(SessionModel(designs, ids, float(step) / STEPS), by_run),
+                kind(designs, ids, float(step) / STEPS).start(by_run),
             )
             for step in np.unique(steps)
         ]

@@ -85,8 +85,8 @@ def _noise_of_design(session: Session, fit: Fit | AutoregressiveFit) -> tuple[Fl
             rows = np.linspace(0, len(values) - 1, len(session.ids)).astype(int)
             samples = fit.residuals(0, values, scale)[rows]
     nuisance = scipy.linalg.block_diag(*(design.nuisance for design in designs))
-    design = np.hstack([np.vstack([design.conditions for design in designs]), nuisance])
-    timeline = Timeline(design, model.to_betas @ np.hstack(model.projectors))
+    design = np.hstack([model.predictors, nuisance])
+    timeline = Timeline(design, model.estimator)
     shares = kernel_shares(timeline.expected, timeline.products(np.vstack(series), True))
     covariance = np.tensordot(shares, timeline.covariances, 1)
     # Residuals are smaller than the noise, by what the model has taken out of them.

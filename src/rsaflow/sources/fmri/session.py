@@ -23,6 +23,7 @@ from rsaflow.sources.fmri.readers.confounds import (
 from rsaflow.sources.fmri.readers.events import Events, read_events
 from rsaflow.sources.fmri.readers.runs import Run, Timing, read_timing
 from rsaflow.sources.fmri.rois import split_runs
+from rsaflow.sources.fmri.separate import SeparateModel
 from rsaflow.sources.fmri.settings import Glm
 
 MOST_KEPT = 2**28  # values of time series: a gigabyte in single precision
@@ -154,7 +155,15 @@ class Session:
     @cached_property
     def model(self) -> SessionModel:
         with about(f"run {listing(run.files['run'] for run in self.runs)}"):
-            return SessionModel(self.designs, self.ids)
+            if self.settings.least_squares == "all":
+                return SessionModel(self.designs, self.ids)
+            if repeated := [name for name, count in self.trials.items() if count > 1]:
+                raise InputError(
+                    f"`least_squares: separate` is for conditions that are shown once, and "
+                    f"{listing(repeated)} is shown more often. Give each trial an id of its own, "
+                    "move it to `nuisance_events`, or remove that key."
+                )
+            return SeparateModel(self.designs, self.ids)
 
     @cached_property
     def energies(self) -> Floats:
@@ -192,7 +201,7 @@ class Session:
 
         model = self.model  # says what is wrong with the design, whatever the noise
         if self.settings.noise_model == "ar1":
-            return AutoregressiveFit(self.designs, self.ids, read, by_run)
+            return AutoregressiveFit(self.designs, self.ids, read, by_run, type(model))
         return model.fit(read(), by_run)
 
     def patterns(self) -> Floats:

@@ -38,6 +38,8 @@ class Glm(Section):
     """The shortest period among those cosines."""
     noise_model: Literal["ols", "ar1"] = "ols"
     """White noise, or noise with a lag-1 autocorrelation in each voxel."""
+    least_squares: Literal["all", "separate"] = "all"
+    """All conditions in one model; or for single trials, each against all others of its run."""
     patterns: Literal["t", "beta"] = "t"
     """What correlation distances are computed from. Other distances use betas."""
     confounds: Texts | None = None
@@ -140,7 +142,7 @@ class Fmri(Glm):
             key: {column: chosen.get(self.condition_column, []) + chosen.get(column, [])}
             for key, chosen in events.items()
         }
-        return self.model_copy(update=aside | {"condition_column": column})
+        return self.model_copy(update=aside | {"condition_column": column, "least_squares": "all"})
 
 
 class Keys(StudyKeys):

@@ -16,6 +16,7 @@ from rsaflow.io.nifti import Grid, count_volumes, read_grid, read_volumes
 from rsaflow.io.paths import resolve
 from rsaflow.io.tables import Table, read_numbers, read_table
 from rsaflow.io.variables import Variables, holds_arrays, read_variables
+from rsaflow.sources.patterns import glmsingle
 from rsaflow.sources.patterns.columns import MEMBER_NAMES, channel_columns
 from rsaflow.sources.patterns.screening import PatternRows, require_no_copies, without_gaps
 from rsaflow.sources.supplied.labels import (
@@ -42,6 +43,8 @@ class Patterns(ReadySource, Distance):
     """For an array: where its conditions are. Needed if in columns, or if it is square."""
     mask: Mask | None = None
     """For NIfTI images: the voxels to use."""
+    reference: Text | None = None
+    """For GLMsingle's volumes, which hold no position: an image on their grid, such as a run."""
     drop_columns: Texts = Field(default_factory=list)
     """Columns of a table that are no channels, such as reaction times."""
     keep_columns: Texts = Field(default_factory=list)
@@ -56,11 +59,17 @@ class Patterns(ReadySource, Distance):
     def _consistent(self) -> Self:
         if self.two_sets and self.distance != "correlation":
             raise ValueError("`two_sets` needs `distance: correlation`.")
+        if bool(self.reference) != bool(self.mask and glmsingle.is_glmsingle(self.file)):
+            raise ValueError(
+                "GLMsingle's files hold no position, so a `mask` for them needs a `reference`: an "
+                "image on the grid of the data that it was given. No other source takes one."
+            )
         return self
 
     @property
     def files(self) -> list[str]:
-        return super().files + ([self.mask.file] if self.mask else [])
+        images = filter(None, [self.mask and self.mask.file, self.reference])
+        return [*super().files, *images, *glmsingle.design_files(self.file)]
 
     @property
     def run_variable(self) -> str:
@@ -189,11 +198,16 @@ def _by_row(values: Array, labels: Labels, stated: str | None, where: str) -> Ar
 class Betas:
     files: list[str]  # whose volumes, one after the other, are the patterns
     labels: Labels
-    inside: Bools
-    outside: float  # the share of the mask that the images do not reach
+    inside: Bools | None = None  # None for GLMsingle's vertices, which all count
+    outside: float = 0  # the share of the mask that the images do not reach
+    shape: tuple[int, ...] | None = None
 
     def read(self) -> Floats:
         """(patterns, voxels of the mask). One volume is in memory at a time."""
+        if self.inside is None or glmsingle.is_glmsingle(self.files[0]):
+            return glmsingle.read_betas(
+                self.files[0], len(self.labels.ids), self.shape, self.inside
+            )
         values = np.empty((len(self.labels.ids), self.inside.sum()))
         volumes = (volume for file in self.files for volume in read_volumes(file))
         for row, volume in enumerate(tqdm(volumes, "Reading betas", len(values), delay=3)):
@@ -202,20 +216,29 @@ class Betas:
 
 
 def holds_images(spec: Patterns) -> bool:
-    return spec.mask is not None or spec.file.lower().endswith(VOLUME_SUFFIXES)
+    return spec.mask is not None or _is_one_file(spec)
+
+
+def _is_one_file(spec: Patterns) -> bool:
+    return spec.file.lower().endswith(VOLUME_SUFFIXES) or glmsingle.is_glmsingle(spec.file)
 
 
 def listed_images(spec: Patterns) -> list[str]:
     """The images that the source's table names, if it is such a table."""
-    listed = spec.mask is not None and not spec.file.lower().endswith(VOLUME_SUFFIXES)
+    listed = spec.mask is not None and not _is_one_file(spec)
     return _files(_image_table(spec)) if listed else []
 
 
 def find_betas(spec: Patterns, known: Known) -> Betas:
     """Check the table, the images' headers and the mask, without reading the images."""
-    if spec.mask is None:
+    if glmsingle.is_glmsingle(spec.file):
+        files, labels = [spec.file], glmsingle.trial_labels(spec.file, stated_labels(spec, known))
+        if not (spec.mask and spec.reference):
+            return Betas(files, labels)
+        grid = read_grid(spec.reference)
+    elif spec.mask is None:
         raise InputError(f"{spec.file}: images need a `mask` on their source, to say which voxels.")
-    if spec.file.lower().endswith(VOLUME_SUFFIXES):
+    elif spec.file.lower().endswith(VOLUME_SUFFIXES):
         files, labels, grid = [spec.file], stated_labels(spec, known), read_grid(spec.file)
         if (count := count_volumes(spec.file)) != len(labels.ids):
             raise InputError(
@@ -238,7 +261,7 @@ def find_betas(spec: Patterns, known: Known) -> Betas:
             f"{spec.file}: {len(labels.ids):,} patterns of {inside.sum():,} voxels are more than "
             f"{MOST_VALUES:,} values. Use a smaller mask, or a file for each session."
         )
-    return Betas(files, labels, inside, outside)
+    return Betas(files, labels, inside, outside, grid.shape)
 
 
 def _image_table(spec: Patterns) -> Table:

@@ -38,7 +38,12 @@ class PatternSources(Supplied[Patterns]):
     def filled(self, spec: Patterns, member: Member) -> dict[str, Any]:
         mask = spec.mask and spec.mask.at(member.fill(self.plan.path(spec.mask.file)))
         runs = spec.run_from and member.fill(spec.run_from)
-        return super().filled(spec, member) | {"mask": mask, "run_from": runs}
+        reference = spec.reference and member.fill(self.plan.path(spec.reference))
+        return super().filled(spec, member) | {
+            "mask": mask,
+            "run_from": runs,
+            "reference": reference,
+        }
 
     def sources(self) -> Iterator[Source]:
         for key, members in self.members.items():

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from rsaflow.discover.found import Choices, Found, candidates, quoted, written
+from rsaflow.discover.found import Choices, Found, candidates, quoted, template_of
 from rsaflow.errors import InputError
 from rsaflow.io.tables import read_table
 from rsaflow.io.variables import holds_arrays
+from rsaflow.sources.patterns import spm
 from rsaflow.sources.patterns.reading import Patterns, read_patterns
 from rsaflow.sources.rdms.source import (
     ReadyRdm,
@@ -26,10 +27,6 @@ LARGEST_BYTES = 50_000_000
 FEWEST_CONDITIONS = FEWEST_CHANNELS = 3
 # Such tables have ids and numbers too.
 DESCRIPTIONS = re.compile(r"conditions|stimuli|participants|trials|events", re.IGNORECASE)
-PLACEHOLDERS = {
-    r"(?<![a-z])(sub-|subject[-_]?(?=\d)|subj?_?(?=\d))[a-z0-9]+": r"\1{subject}",
-    r"(?<![a-z])(ses-|session[-_]?(?=\d))[a-z0-9]+": r"\1{session}",
-}
 
 
 @dataclass(frozen=True)
@@ -44,8 +41,9 @@ def discover(folders: Sequence[Path], _: Choices) -> list[Found]:
     sets: dict[tuple[str, str], list[Content]] = {}
     for folder, path in ((f, path) for f in folders for path in candidates(f, *SUFFIXES)):
         if content := _content(path):
-            sets.setdefault((content.section, _template(path, folder)), []).append(content)
-    sources, keys = [], set[str]()
+            sets.setdefault((content.section, template_of(path, folder)), []).append(content)
+    sources = list(spm.discover(folders))
+    keys = {source.lines[0].removesuffix(":") for source in sources}
     for (section, template), contents in sets.items():
         key = next(key for key in _keys(template, section) if key.casefold() not in keys)
         keys.add(key.casefold())
@@ -61,7 +59,7 @@ def discover(folders: Sequence[Path], _: Choices) -> list[Found]:
 
 
 def _content(path: Path) -> Content | None:
-    if path.stat().st_size > LARGEST_BYTES or re.search("[{}]", str(path)):
+    if path.stat().st_size > LARGEST_BYTES or re.search(r"[{}]|/SPM\.mat$", f"/{path}"):
         return None
     with suppress(InputError):
         matrix, ids = read_matrix(ReadyRdm(file=str(path)), None)
@@ -92,13 +90,6 @@ def _content(path: Path) -> Content | None:
                     ]
                 return Content("patterns", ids, tuple(settings))
     return None
-
-
-def _template(path: Path, folder: Path) -> str:
-    inner = path.relative_to(folder).as_posix()
-    for pattern, placeholder in PLACEHOLDERS.items():
-        inner = re.sub(pattern, placeholder, inner, flags=re.IGNORECASE)
-    return written(folder / inner)
 
 
 def _keys(template: str, section: str) -> Iterator[str]:

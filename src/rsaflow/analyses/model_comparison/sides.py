@@ -1,0 +1,118 @@
+"""Who is on each side of a contrast."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from rsaflow.analyses.model_comparison.settings import Contrast
+from rsaflow.analyses.subjects import require_everyone, subjects_of
+from rsaflow.errors import InputError, listing, suggestion
+from rsaflow.inference.group_contrasts import Kind
+from rsaflow.io.participants import Participants
+from rsaflow.io.paths import Member
+from rsaflow.workflow.step import Settings
+
+
+class Side(Settings):
+    label: str
+    rdm: str
+    members: list[Member]
+
+
+class Sides(Settings):
+    """One contrast in one RDM, or between two. Paired sides have the same subjects."""
+
+    contrast: str
+    rdm: str
+    kind: Kind
+    sides: list[Side]
+    covariate: Mapping[str, float] = {}  # by the subjects' labels
+    left_out: Mapping[str, str] = {}  # likewise, why
+
+
+def sides_of(
+    name: str,
+    spec: Contrast,
+    members: Mapping[str, Sequence[Member]],
+    participants: Participants | None,
+) -> Iterator[Sides]:
+    if spec.rdms:
+        for rdm in (rdm for rdm in spec.rdms if rdm not in members):
+            raise InputError(
+                f"'{rdm}' is not in this comparison's `rdm`. {suggestion(rdm, members)}"
+            )
+        sides = [Side(label=rdm, rdm=rdm, members=list(members[rdm])) for rdm in spec.rdms]
+        yield _paired(name, " - ".join(spec.rdms), sides)
+    for rdm, held in members.items() if not spec.rdms else ():
+        if spec.sessions:
+            yield _paired(name, rdm, [_session(rdm, held, label) for label in spec.sessions])
+        elif participants:
+            yield _of_column(name, spec, rdm, held, participants)
+        else:
+            raise InputError("`column` needs a table under the study's `participants`.")
+
+
+def _session(rdm: str, members: Sequence[Member], label: str) -> Side:
+    held = [member for member in members if member.path[1:] == (label.removeprefix("ses-"),)]
+    if not held:
+        hint = suggestion(label, (member.path[1] for member in members if member.session))
+        raise InputError(f"no subject of '{rdm}' has a session '{label}'. {hint}")
+    return Side(label=label, rdm=rdm, members=held)
+
+
+def _paired(name: str, rdm: str, sides: Sequence[Side]) -> Sides:
+    first, second = (subjects_of(side.members) for side in sides)
+    both = [who for who in first if who in second and who.subject]
+    if len(both) < 2:
+        raise InputError(
+            f"{'only one' if both else 'no'} subject has both '{sides[0].label}' and "
+            f"'{sides[1].label}', and a paired test needs two. Check the subjects' labels. To "
+            "compare different people, put them in one source and use `column` with `groups`."
+        )
+    alone = {who.label: "has only one side" for who in (*first, *second) if who not in both}
+    sides = [_of(side.label, side.rdm, side.members, both) for side in sides]
+    return Sides(contrast=name, rdm=rdm, kind="paired", sides=sides, left_out=alone)
+
+
+def _of_column(
+    name: str, spec: Contrast, rdm: str, members: Sequence[Member], participants: Participants
+) -> Sides:
+    path, column, subjects = participants.table.path, spec.column or "", subjects_of(members)
+    require_everyone(subjects, participants.subjects, str(path), "Add their rows")
+    values = participants.groups(column) if spec.groups else participants.numbers(column)
+    left_out = {who.label: f"has no '{column}'" for who in subjects if who not in values}
+    left_out |= {
+        w.label: f"has no data in '{rdm}'" for w in participants.subjects if w not in subjects
+    }
+    known = {who: values[who] for who in subjects if who in values}
+    if not spec.groups:
+        if len(known) < 3 or len(set(known.values())) < 2:
+            raise InputError(
+                f"{path}: a correlation needs 3 subjects with data whose '{column}' differs, and "
+                f"they have {listing(known.values()) or 'none'}."
+            )
+        covariate = {who.label: float(value) for who, value in known.items()}
+        sides = [_of(column, rdm, members, list(known))]
+        return Sides(
+            contrast=name,
+            rdm=rdm,
+            kind="covariate",
+            sides=sides,
+            covariate=covariate,
+            left_out=left_out,
+        )
+    sides = []
+    for group in spec.groups:
+        if group not in values.values():
+            hint = suggestion(group, map(str, values.values()))
+            raise InputError(f"{path}: no participant's '{column}' is '{group}'. {hint}")
+        if len(chosen := [who for who, value in known.items() if value == group]) < 2:
+            raise InputError(
+                f"{path}: the group '{group}' has {'only one' if chosen else 'no'} subject with "
+                f"data in '{rdm}', and it takes two to show how a group varies."
+            )
+        sides.append(_of(group, rdm, members, chosen))
+    return Sides(contrast=name, rdm=rdm, kind="groups", sides=sides, left_out=left_out)
+
+
+def _of(label: str, rdm: str, members: Sequence[Member], subjects: Sequence[Member]) -> Side:
+    held = [member for member in members if Member(member.subject) in subjects]
+    return Side(label=label, rdm=rdm, members=held)

@@ -1,0 +1,1 @@
+"""Same-item minus different-item similarity between two phases."""

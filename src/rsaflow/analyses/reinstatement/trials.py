@@ -1,0 +1,58 @@
+"""One subject's pairs of trials across two phases."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+
+from rsaflow.analyses.subjects import single_runs
+from rsaflow.arrays import Floats, codes
+from rsaflow.errors import InputError
+from rsaflow.inference.reinstatement import same_item_weights
+from rsaflow.stacks.stack import Stack
+
+
+class Trials:
+    """`items` and `phases` are by id. The stack has NaN for pairs that do not count."""
+
+    def __init__(
+        self, stack: Stack, items: Mapping[str, str], phases: Mapping[str, str], two: Sequence[str]
+    ) -> None:
+        self._items, ids = items, stack.ids
+        self._item_of = np.array([items.get(name, "") for name in ids])
+        phase = np.array([phases.get(name, "") if name in items else "" for name in ids])
+        ends = np.array(np.triu_indices(len(ids), 1))
+        self._ends = np.where(phase[ends[0]] == two[0], ends, ends[::-1])
+        across = (phase[self._ends[0]] == two[0]) & (phase[self._ends[1]] == two[1])
+        self._counted = across & ~np.isnan(stack.mean()[0])
+        runs = {
+            name: (member, run)
+            for member, known in zip(stack.members, stack.provenance[:, 0], strict=True)
+            for name, run in single_runs(known).items()
+        }
+        self._run_of = codes(runs.get(name) for name in ids)
+
+    def items_by_level(self, labels: Mapping[str, str]) -> dict[str, set[str]]:
+        """An item has the label of whichever of its trials have one."""
+        levels: dict[str, str] = {}
+        for name, label in labels.items():
+            if (item := self._items.get(name)) and levels.setdefault(item, label) != label:
+                raise InputError(
+                    f"item '{item}' is both '{levels[item]}' and '{label}'. Label only one trial."
+                )
+        return {
+            level: {item for item in levels if levels[item] == level}
+            for level in dict.fromkeys(levels.values())
+        }
+
+    def weights(self, items: Collection[str] | None = None) -> Floats | None:
+        """On all pairs, with NaN for those not among these items. None if they are too few."""
+        among = np.isin(self._item_of, self._item_of if items is None else list(items))
+        used = self._counted & among[self._ends].all(axis=0)
+        first, second = self._ends[:, used]
+        couples = self._run_of[first] * (self._run_of.max() + 1) + self._run_of[second]
+        same = self._item_of[first] == self._item_of[second]
+        if (found := same_item_weights(same, [first, second, couples])) is None:
+            return None
+        weights = np.full(len(used), np.nan)
+        weights[used] = found
+        return weights
