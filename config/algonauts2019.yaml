@@ -35,6 +35,7 @@ model_comparisons:
 compare:
   - [monkeyIT, IT]
   - [humanIT, IT]
+  - [EVC, IT]
   - [monkeyIT, EVC]
   - [humanIT, EVC]
 

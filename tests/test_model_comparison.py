@@ -165,15 +165,15 @@ def test_weights_fitted_to_noise_have_honest_errors(rng):
     assert np.mean(t) < 0.2 and np.std(t) < 1.15
 
 
-def test_rdms_are_joined_by_id_on_common_pairs(rng):
+def test_rdms_are_joined_by_id_on_the_pairs_that_all_models_have(rng):
     data, models = study(rng)
     data[1, :11] = models[0, 30] = np.nan
     backwards = {name: own.select(own.ids[::-1]) for name, own in named(models).items()}
     result = compare_models(named(data), backwards, twins={"10": "a", "11": "a"}, draws=100)
-    kept = ~np.isnan(data[1] + models[0]) & (np.arange(66) < 65)
-    expected = np.corrcoef(models[1, kept], data[:, kept])[0, 1:]
+    kept = ~np.isnan(data + models[0]) & (np.arange(66) < 65)
+    expected = [np.corrcoef(models[1, k], row[k])[0, 1] for row, k in zip(data, kept, strict=True)]
     np.testing.assert_allclose(result.subject_scores("1"), expected)
-    assert (len(result.ids), result.pairs, result.samples.units) == (11, 53, 10)
+    assert (len(result.ids), result.pairs, result.samples.units) == (12, 64, 11)
 
 
 def test_what_cannot_be_tested_is_refused_or_has_no_p(rng):

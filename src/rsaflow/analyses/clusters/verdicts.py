@@ -79,8 +79,10 @@ def replication(stack: Stack, d_max: int, count: int, asked: Question) -> Answer
     p = float(np.max([own.allow(own.discounted_p(found.p[0])) for own in verdicts]))
     agreement = adjusted_rand_score(*labels)
     grounds = f"alternate {halved}, each half in {count} clusters at d_max {d_max}"
-    holds = p <= ALPHA and agreement >= LEAST_REPLICATION
-    return _answer(REPLICATION, holds, grounds, strictest(verdicts), p, agreement)
+    answer = _answer(REPLICATION, p <= ALPHA, grounds, strictest(verdicts), p, agreement)
+    if answer["answer"] == "yes" and agreement < LEAST_REPLICATION:
+        answer["answer"] = "only in part"
+    return answer
 
 
 def _criteria(chosen: Candidate) -> Answer:

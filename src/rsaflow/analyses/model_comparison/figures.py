@@ -113,7 +113,7 @@ def model_grid(material: Material[ModelComparison]) -> Drawing:
     for (y, x), score in np.ndenumerate(grid):
         cell = cells.loc[rdms[y], models[x]]
         held = (f[0].upper() for f in FACTORS if cell[f"p_over_{f}_corrected"] <= material.alpha)
-        significant = cell.p_corrected <= material.alpha
+        significant = bool(cell.p_corrected <= material.alpha)
         marks = "*" * significant + "".join(held) * (first.generalises_to not in FACTORS)
         lines = [number(score)] * (step > 0.33) + [
             "no p" if pd.isna(cell.p) and not marks else marks

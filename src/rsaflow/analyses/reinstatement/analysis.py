@@ -51,6 +51,8 @@ class Reinstatement(OverSubjects):
     """The two to compare, if that column has more."""
     split: Text | None = None
     """A column of `own_labels` or of the conditions table, such as remembered or forgotten."""
+    within: Texts = Field(default_factory=list)
+    """Columns, such as a category, in which different items must agree to be compared."""
     same_run: bool = False
     """Count pairs of trials from one run too."""
 
@@ -59,6 +61,11 @@ class Reinstatement(OverSubjects):
         if len(self.phases) == 1:
             raise ValueError("`phases` needs two.")
         return self
+
+    @property
+    def kinds(self) -> list[str]:
+        """The columns in which different items must agree."""
+        return [*filter(None, [self.split]), *self.within]
 
     def two_phases(self, conditions: Conditions) -> list[str]:
         levels = conditions.levels(self.between)
@@ -90,7 +97,7 @@ class Reinstatements(Part):
                     f"subjects. For one, use a model comparison with `models: [{spec.item}]` and "
                     f"`pairs: {{between: {spec.between}}}`."
                 )
-            columns = [spec.item, spec.between, *filter(None, [spec.split])]
+            columns = [spec.item, spec.between, *spec.kinds]
             fields = on_subjects(self.plan, name, where, members, [], columns)
             yield TestReinstatement(**fields, spec=spec)
 
@@ -170,10 +177,10 @@ class TestReinstatement(OnSubjects):
                 data.select(who), labels(spec.item, who), labels(spec.between, who), phases
             )
             with about(who.label):
-                sets = trials.items_by_level(labels(spec.split, who)) if spec.split else {}
-            for level, items in {ALL: None, **sets}.items():
-                found = contrasts.setdefault((level,), {})
-                if (weights := trials.weights(items)) is not None:
+                kinds = [trials.levels(labels(column, who)) for column in spec.kinds]
+            for level in dict.fromkeys([None, *(kinds[0].values() if spec.split else ())]):
+                found = contrasts.setdefault((level or ALL,), {})
+                if (weights := trials.weights(kinds, level)) is not None:
                     found[who] = weights
         if data.members and not contrasts[ALL,]:
             raise InputError(

@@ -4,7 +4,7 @@ from rsaflow.analyses.reinstatement.analysis import Reinstatement
 from rsaflow.viz import style
 from rsaflow.viz.page import Drawing, Material
 from rsaflow.viz.subjects import MOST_PANELS, draw_subjects, panel, panels
-from rsaflow.viz.wording import CORRECTIONS, p_text
+from rsaflow.viz.wording import CORRECTIONS, p_text, series
 
 MOST_REMARKS = 7
 
@@ -37,8 +37,8 @@ def reinstatement(material: Material[Reinstatement]) -> Drawing:
     caption = (
         f"{title}, in each of {tests.subjects.max():.0f} subjects: how much closer the two trials "
         "of one item are than those of different items, in units of the RDM's distance."
-        + f" For each level of {spec.split}, both items have that level."
-        * bool(spec.split)
+        + f" Different items agree in {series(spec.kinds)}."
+        * bool(spec.kinds)
         + f" Pairs from one run are {'kept' if spec.same_run else 'left out, if runs are known'}."
         " Tests are over subjects: one-sided, and two-sided for a difference, with a "
         f"{CORRECTIONS[first.correction]} of {material.alpha:g} over {first.family}."

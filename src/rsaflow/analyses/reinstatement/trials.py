@@ -1,6 +1,6 @@
 """One subject's pairs of trials across two phases."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -31,23 +31,28 @@ class Trials:
         }
         self._run_of = codes(runs.get(name) for name in ids)
 
-    def items_by_level(self, labels: Mapping[str, str]) -> dict[str, set[str]]:
-        """An item has the label of whichever of its trials have one."""
+    def levels(self, labels: Mapping[str, str]) -> dict[str, str]:
+        """By item. An item has the label of whichever of its trials have one."""
         levels: dict[str, str] = {}
         for name, label in labels.items():
             if (item := self._items.get(name)) and levels.setdefault(item, label) != label:
                 raise InputError(
                     f"item '{item}' is both '{levels[item]}' and '{label}'. Label only one trial."
                 )
-        return {
-            level: {item for item in levels if levels[item] == level}
-            for level in dict.fromkeys(levels.values())
-        }
+        return levels
 
-    def weights(self, items: Collection[str] | None = None) -> Floats | None:
-        """On all pairs, with NaN for those not among these items. None if they are too few."""
-        among = np.isin(self._item_of, self._item_of if items is None else list(items))
-        used = self._counted & among[self._ends].all(axis=0)
+    def weights(
+        self, kinds: Sequence[Mapping[str, str]], level: str | None = None
+    ) -> Floats | None:
+        """On all pairs, with NaN for those that do not count. None if the others are too few.
+
+        Two items count only if they agree in all `kinds`; with a level, the first must be that.
+        """
+        kind_of = [tuple(levels.get(item) for levels in kinds) for item in self._item_of]
+        numbers, used = codes(kind_of), self._counted.copy()
+        used &= numbers[self._ends[0]] == numbers[self._ends[1]]
+        if level is not None:
+            used &= np.array([kind[0] == level for kind in kind_of])[self._ends[0]]
         first, second = self._ends[:, used]
         couples = self._run_of[first] * (self._run_of.max() + 1) + self._run_of[second]
         same = self._item_of[first] == self._item_of[second]

@@ -49,8 +49,8 @@ def trial_labels(path: str, stated: Labels) -> Labels:
         _follows(stated.ids, order.tolist()) and _follows(stated.runs, runs)
     ):
         raise InputError(
-            f"{stated.origin}: these are not the {len(order)} trials of {files[0]}, in their order. "
-            "List them so; or drop `run`, and list the ids in the order of the design's columns."
+            f"{stated.origin}: these are not the {len(order)} trials of {files[0]}, in "
+            "order. List them so; or drop `run`, and list the ids as the design's columns are."
         )
     return stated
 
@@ -66,7 +66,7 @@ def read_betas(path: str, trials: int, shape: Sequence[int] | None, inside: Bool
         raise InputError(f"{path}: these are volumes. Give this source a `mask` and a `reference`.")
     if shape is not None and sides != [side for side in shape if side > 1]:
         raise InputError(
-            f"{path}: its volumes have shape {tuple(space)}, and the `reference` has {tuple(shape)}. "
+            f"{path}: its volumes have shape {tuple(space)}, and `reference` {tuple(shape)}. "
             "That must be an image on the grid of the data that GLMsingle was given."
         )
     if inside is None:

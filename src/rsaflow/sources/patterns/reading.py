@@ -68,7 +68,7 @@ class Patterns(ReadySource, Distance):
 
     @property
     def files(self) -> list[str]:
-        images = filter(None, [self.mask and self.mask.file, self.reference])
+        images = filter(None, [self.mask.file if self.mask else "", self.reference])
         return [*super().files, *images, *glmsingle.design_files(self.file)]
 
     @property

@@ -33,7 +33,9 @@ def discover(folders: Sequence[Path]) -> Iterator[Found]:
         )
         table = f"{TABLES}/{key}{''.join(places)}.tsv"
         known = {
-            member: models[path] for member in members if (path := member.fill(template)) in models
+            member: models[member.fill(template)]
+            for member in members
+            if member.fill(template) in models
         }
         tables = {member.fill(table): rows for member, (rows, _) in known.items()}
         ids = list(dict.fromkeys(row["id"] for rows in tables.values() for row in rows))
