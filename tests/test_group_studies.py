@@ -58,7 +58,7 @@ def scores_by_hand(folder, rdms, model):
 @pytest.fixture
 def groups(tmp_path, rng):
     """IT has animacy, less so with age and in patients. EVC has the same, with more noise."""
-    age, patient = rng.permutation(np.linspace(20, 75, 12)).round(), np.arange(12) >= 6
+    age, patient = (np.linspace(25, 70, 12) + rng.normal(0, 3, 12)).round(), np.arange(12) >= 6
     shared = 0.25 * rng.normal(size=(16, 6))
     for at, subject in enumerate(SUBJECTS):
         strength = 0.7 - 0.45 * patient[at] - 0.001 * age[at]
@@ -102,6 +102,7 @@ def test_regions_groups_and_age_equal_scipy(tmp_path, groups):
     assert (
         max(who.p_corrected, who.relative_p_corrected, where.p_corrected) < 0.05 < where.relative_p
     )
+    assert max(older.p_corrected, older.relative_p) < 0.05 < -older.estimate
     assert where.lower_ceiling_a > where.lower_ceiling_b
     assert "where" in set(cautions.about)
     assert who.family == scores.family[0] == "2 RDMs × 2 models"
@@ -156,8 +157,8 @@ def test_check_says_who_is_left_out_however_the_table_is_saved(tmp_path, groups,
     (tmp_path / "study.yaml").write_text(yaml.safe_dump(EXAMPLES["groups"]))
     status, said = cli(capsys, "check", tmp_path / "study.yaml")
     assert status == 0, said
-    assert "'older' leaves out 'sub-01', who has no 'age'" in said
-    assert "'who' leaves out 'sub-13', who has no data" in said
+    assert "'older' leaves out 'sub-01', with no 'age'" in said
+    assert "'who' leaves out 'sub-13', with no data" in said
 
 
 def test_learning_is_found_in_the_subjects_who_have_both_sessions(tmp_path, rng):

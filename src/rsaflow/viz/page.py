@@ -90,7 +90,8 @@ class Page:
         self._canvas = FigureCanvasAgg(self.figure)
         self._upwards = Affine2D().scale(1, -1).translate(0, bottom)
         self._inches = self._upwards + self.figure.dpi_scale_trans
-        self._letters = iter(ascii_lowercase[:panels] if 1 < panels <= 26 else "")
+        self.lettered = 1 < panels <= len(ascii_lowercase)
+        self._letters = iter(ascii_lowercase[:panels] * self.lettered)
         if simulated:
             self.text(width - MARGIN, -0.07, "SIMULATED DATA", ha="right", c=ACCENT, weight="bold")
         if entries:

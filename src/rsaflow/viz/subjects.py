@@ -32,10 +32,10 @@ def panels(
 
 
 def panel(page: Page, box: Box, title: str, remarks: Sequence[str], label: str) -> Axes:
-    box = page.title(box, title)
+    box, indent = page.title(box, title), 0.16 * page.lettered
     for line, remark in enumerate(remarks):
         text = style.shortened(remark, box.width - 0.16, style.MEDIUM)
-        page.text(box.x + 0.16, box.y + 0.04 + REMARK * line, text, style.MEDIUM)
+        page.text(box.x + indent, box.y + 0.04 + REMARK * line, text, style.MEDIUM)
     ax = page.axes(box.inset(left=0.47, top=0.04 + REMARK * len(remarks), bottom=0.4))
     ax.set_ylabel(label, **style.LITERAL)
     ax.axhline(0, color=style.GREY, lw=style.RULE, zorder=1)

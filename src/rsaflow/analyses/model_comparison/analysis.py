@@ -35,7 +35,7 @@ class ModelComparisons(Part):
         for sides in (sides for step in self._steps for sides in step.contrasts):
             for reason in dict.fromkeys(sides.left_out.values()):
                 who = listing(name for name, why in sides.left_out.items() if why == reason)
-                yield f"the contrast '{sides.contrast}' leaves out {who}, who {reason}."
+                yield f"the contrast '{sides.contrast}' leaves out {who}, with {reason}."
 
     def figures(self) -> Mapping[str, Figure]:
         figures = {}

@@ -27,7 +27,7 @@ def model_contrast(material: Material[ContrastPage]) -> Drawing:
     first, several = tests.iloc[0], every.rdm.nunique() > 1
     sides = spec.rdms or spec.sessions or spec.groups or []
     names = [labels[side] if spec.rdms else side for side in sides]
-    what = " − ".join(names) or f"scores against {spec.column}"
+    what = " − ".join(names) or f"Scores against {spec.column}"
     title = what if spec.rdms or several else f"{labels[first.rdm]}: {what}"
     legend = {"mean" if sides else "least squares": style.BLUE, "noise ceiling": CEILING}
     page, boxes = panels(material, title, len(tests), 2 + several, legend)
@@ -56,7 +56,7 @@ def model_contrast(material: Material[ContrastPage]) -> Drawing:
             style.round_ticks(ax.xaxis, 4)
         ax.set_ylim(limits)
     caption = (
-        f"Each subject's {COMPARATOR_LABELS[first.comparator]} with each model: {title}. The first "
+        f"Each subject's {COMPARATOR_LABELS[first.comparator]} with each model. {title}. The first "
         f"test is {first.test}, on the scores as they are, which noise lowers. The relative one "
         "takes each score as a share of what the subjects' agreement allows, so unequal noise "
         "alone does not make it significant. Both are two-sided, with a "

@@ -67,6 +67,8 @@ def model_comparison(material: Material[ModelComparison]) -> Drawing:
             f"The grey band is the noise ceiling, {number(ceiling.lower)} to "
             f"{number(ceiling.upper)}."
         )
+    if bounded and material.options.own:
+        sentences.append("It bounds shared models: a subject's own can exceed it.")
     if factors:
         sentences.append(
             "A filled circle at the top marks a model that is above chance in new subjects with "
@@ -103,10 +105,13 @@ def model_grid(material: Material[ModelComparison]) -> Drawing:
     left = max(style.widest(rows, style.NORMAL) + 0.2, reaches[0])
     step = max(min(CELL, (style.WIDTH - left - CEILINGS) / len(models)), 0.2)
     left = max(left, *(reaches - step * (np.arange(len(models)) + 0.5)))
-    box = Box(left, 0.45, step * len(models), min(ROW, 8 / len(rdms)) * len(rdms))
+    box = Box(left, 0.52, step * len(models), min(ROW, 8 / len(rdms)) * len(rdms))
     page = material.page(box.bottom + reaches.max() + 0.08, width=max(box.right + CEILINGS, 3.9))
     first, ax = scores.iloc[0], page.axes(box)
+    both = first.generalises_to not in FACTORS
     page.title(Box(MARGIN, 0, page.width, 0), f"Tests for new {first.generalises_to}", False)
+    key = "* above chance" + "; S over subjects alone; C over conditions alone" * both
+    page.text(MARGIN, 0.28, key, style.MEDIUM)
     cells = scores.set_index(["rdm", "model"])
     grid = cells.score.unstack().loc[rdms, models].to_numpy(float)
     image = ax.pcolormesh(grid, cmap="RdBu_r", norm=CenteredNorm(), edgecolors="white", lw=0.8)
@@ -114,7 +119,7 @@ def model_grid(material: Material[ModelComparison]) -> Drawing:
         cell = cells.loc[rdms[y], models[x]]
         held = (f[0].upper() for f in FACTORS if cell[f"p_over_{f}_corrected"] <= material.alpha)
         significant = bool(cell.p_corrected <= material.alpha)
-        marks = "*" * significant + "".join(held) * (first.generalises_to not in FACTORS)
+        marks = "*" * significant + "".join(held) * both
         lines = [number(score)] * (step > 0.33) + [
             "no p" if pd.isna(cell.p) and not marks else marks
         ]
@@ -140,7 +145,7 @@ def model_grid(material: Material[ModelComparison]) -> Drawing:
         f"Each model's mean {COMPARATOR_LABELS[first.comparator]} with each RDM"
         f"{given * bool(material.options.given)}. A star marks a score above chance.",
         "S marks one that holds for new subjects with these conditions, and C for new conditions "
-        "with these subjects." * (first.generalises_to not in FACTORS),
+        "with these subjects." * both,
         f"These are the {MOST_ROWS} RDMs of {len(best)} with the highest scores."
         * (len(best) > MOST_ROWS),
         *_closing(material, scores),

@@ -67,7 +67,7 @@ def _paired(name: str, rdm: str, sides: Sequence[Side]) -> Sides:
             f"'{sides[1].label}', and a paired test needs two. Check the subjects' labels. To "
             "compare different people, put them in one source and use `column` with `groups`."
         )
-    alone = {who.label: "has only one side" for who in (*first, *second) if who not in both}
+    alone = {who.label: "data on one side only" for who in (*first, *second) if who not in both}
     sides = [_of(side.label, side.rdm, side.members, both) for side in sides]
     return Sides(contrast=name, rdm=rdm, kind="paired", sides=sides, left_out=alone)
 
@@ -78,10 +78,8 @@ def _of_column(
     path, column, subjects = participants.table.path, spec.column or "", subjects_of(members)
     require_everyone(subjects, participants.subjects, str(path), "Add their rows")
     values = participants.groups(column) if spec.groups else participants.numbers(column)
-    left_out = {who.label: f"has no '{column}'" for who in subjects if who not in values}
-    left_out |= {
-        w.label: f"has no data in '{rdm}'" for w in participants.subjects if w not in subjects
-    }
+    left_out = {who.label: f"no '{column}'" for who in subjects if who not in values}
+    left_out |= {w.label: f"no data in '{rdm}'" for w in participants.subjects if w not in subjects}
     known = {who: values[who] for who in subjects if who in values}
     if not spec.groups:
         if len(known) < 3 or len(set(known.values())) < 2:
