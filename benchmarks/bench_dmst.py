@@ -1,11 +1,10 @@
-"""D-MST against plain max-sum, HiGHS and affinity propagation; the sweep's time; memory.
+"""D-MST against plain max-sum, HiGHS and affinity propagation; a whole analysis; memory.
 
-Arguments name the parts to run; default all. `validate_dmst.py` times the sweep of 213 objects.
+Arguments name the parts to run; default all. `validate_dmst.py` times that of 213 objects.
 """
 
 import resource
 import sys
-import time
 from functools import partial
 from pathlib import Path
 
@@ -17,7 +16,10 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import dmst_problems as problems
 
 from rsaflow.clustering import dmst
-from rsaflow.clustering.sweep import sweep, sweep_surrogates
+from rsaflow.clustering.categories import category_tests
+from rsaflow.clustering.screen import screen
+from rsaflow.clustering.stability import candidates, ranked
+from rsaflow.clustering.sweep import partition, sweep
 
 PLAIN_RUNS = 7
 
@@ -80,16 +82,22 @@ def peers():
     return met
 
 
-def sweeps():
-    rdm, met = simulated(92), True
-    for task in (sweep, sweep_surrogates):
-        start = time.process_time()
-        for d_max in range(2, 10):
-            task(rdm, d_max)
-        spent = time.process_time() - start
-        print(f"{task.__name__}, 92 objects: {spent:.0f} CPU s of 120", flush=True)
-        met &= spent <= 120
-    return met
+def whole():
+    """With default settings, two halves, and 29 categories."""
+    rdm, _, twins = problems.planted(rng := np.random.default_rng(92), 92, 6, separation=0.5)
+    sets = {str(number): rng.permutation(92) < rng.integers(4, 48) for number in range(29)}
+    problems.analyse(simulated(30), None, [3], 19, runs=2)  # compiles
+    swept, depths = timed(lambda: [sweep(rdm, d_max) for d_max in range(2, 10)])
+
+    def verdicts():
+        chosen, *_ = ranked(candidates(rdm, list(map(screen, depths)), twins))
+        for _ in range(2):
+            partition(rdm, chosen.region.d_max, chosen.region.clusters)
+        category_tests(chosen.forest.links, sets, twins, 1_000_000, 0)
+
+    rest = timed(verdicts)[0]
+    print(f"92 objects: the sweep {swept:.1f} s and all else {rest:.1f} s, of 42", flush=True)
+    return swept + rest <= 42
 
 
 def memory():
@@ -102,6 +110,6 @@ def memory():
 
 for depth in (2, 3):  # compiles
     costs(simulated(30), 2.0, depth)
-parts = {part.__name__: part for part in (plain, peers, sweeps, memory)}
+parts = {part.__name__: part for part in (plain, peers, whole, memory)}
 verdicts = [parts[name]() for name in sys.argv[1:] or parts]
 sys.exit(not all(verdicts))

@@ -21,7 +21,7 @@ def test_the_group_rdms_relate_to_those_of_2008(tables):
     found = [r[region, other] for region in ("IT", "EVC") for other in ("monkeyIT", "humanIT")]
     assert found == pytest.approx([0.5613, 0.5884, 0.2322, 0.1524], abs=5e-5)
     effects = tables["category_effects"].query("category == 'animacy'").set_index("rdm").effect
-    assert [effects.IT, effects.EVC] == pytest.approx([0.0645, 0.0074], abs=5e-5)
+    assert pytest.approx([0.0645, 0.0074], abs=5e-5) == [effects.IT, effects.EVC]
 
 
 @pytest.mark.parametrize(

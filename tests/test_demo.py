@@ -1,6 +1,7 @@
 import nibabel as nib
 import numpy as np
 import pytest
+from sklearn.metrics import adjusted_rand_score
 from studies import run, square, table
 
 
@@ -59,3 +60,11 @@ def test_every_table_is_marked_as_simulated(demo):
     cautions = table(demo / "stats/cautions.tsv")
     assert cautions[["check", "about"]].to_numpy().tolist() == [["amplitude", "FFA_size-300"]]
     assert all(mark == {"simulated"} for mark in marks.values())
+
+
+def test_the_monkeys_have_a_stable_forest_of_the_planted_animacy(demo):
+    assert list(table(demo / "stats/cluster_verdicts.tsv").answer) == ["yes"] * 3
+    assert set(table(demo / "stats/cluster_settings.tsv").d_max) == set(range(2, 10))
+    trees = table(demo / "stats/clusters.tsv").query("method == 'D-MST'")
+    both = trees.merge(table(demo / "inputs/conditions.tsv"), on="id")
+    assert adjusted_rand_score(both.cluster, both.animacy) > 0.8
