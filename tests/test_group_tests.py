@@ -2,15 +2,19 @@
 
 import numpy as np
 import pytest
-from group_designs import NULLS, PLANTED, ps
+from group_designs import IDS, KIND, KINDS, NULLS, PLANTED, compared, ps
 from scipy import stats
 from scipy.spatial.distance import pdist, squareform
 
+from rsaflow.analyses.model_comparison.sides import Side, Sides
+from rsaflow.errors import InputError
 from rsaflow.inference.comparators import Scorer
 from rsaflow.inference.group_contrasts import relative_contrast
 from rsaflow.inference.model_comparison import compare_models
 from rsaflow.inference.reinstatement import same_item_weights
+from rsaflow.io.paths import Member
 from rsaflow.rdm import RDM
+from rsaflow.stacks.stack import Provenance, Stack
 from rsaflow.study.comparators import COMPARATOR_LABELS
 
 
@@ -98,3 +102,70 @@ def test_same_item_weights_equal_least_squares(rng):
     expected = -np.linalg.lstsq(design, values)[0][0]
     assert same_item_weights(first == second, factors) @ values == pytest.approx(expected)
     assert same_item_weights(first == second, [np.arange(len(first))]) is None
+
+
+def test_a_draw_without_any_pair_of_a_subject_is_dropped(rng):
+    data = rng.random((4, 66))
+    data[::2, 3:] = data[1::2, :60] = np.nan
+    result = compare_models(rdms(data), rdms(rng.random((1, 66))), "tau_a", draws=200)
+    assert result.score("0").unusable > 0
+
+
+def stack(points, subject, session="", kept=slice(None), place="a", runs=None):
+    rdm = RDM(squareform(pdist(points)), IDS).select(np.array(IDS)[kept].tolist())
+    known = Provenance(rdm.ids, runs=runs or {})
+    return Stack.of(rdm, place, Member(str(subject), session), known).over(IDS)
+
+
+def between_sessions(stacks, **keys):
+    sides = [
+        Side(
+            label=name,
+            rdm="a",
+            members=[s.members[0] for s in stacks["a"] if s.members[0].session == name],
+        )
+        for name in ("post", "pre")
+    ]
+    contrast = Sides(contrast="c", rdm="a", kind="paired", sides=sides)
+    return compared(stacks, contrasts=[contrast], generalise="subjects", **keys)
+
+
+def test_the_sides_of_a_contrast_rest_on_the_same_pairs(rng):
+    points, odd = rng.normal(size=(6, 24, 5)) + KIND[:, None], np.arange(24) % 2
+
+    def contrast(post, pre):
+        shown = {"post": post, "pre": pre}
+        stacks = [stack(x, at, s, shown[s](at)) for at, x in enumerate(points) for s in shown]
+        return between_sessions({"a": stacks})["model_contrasts"][0]
+
+    fewer = contrast(lambda _: slice(None), lambda _: slice(4, 16))
+    assert (fewer["estimate"], fewer["pairs_a"], fewer["pairs_b"]) == (0, 66, 66)
+    apart = contrast(lambda _: odd == 0, lambda _: odd == 1)
+    assert np.isnan([apart["p"], apart["relative_p"]]).all()
+    assert "counterbalance" in apart["cure"]
+    assert contrast(lambda at: odd == at % 2, lambda at: odd != at % 2)["p"] > 0.05
+    with pytest.raises(InputError, match="side 'pre': 'kind' does not vary"):
+        contrast(lambda _: slice(None), lambda _: slice(12))
+
+
+def test_own_models_follow_the_sessions_and_means_drop_who_is_left_out(rng):
+    points = {(at, s): rng.normal(size=(24, 3)) for at in range(4) for s in ("pre", "post")}
+    stacks = {name: [stack(x, *who, place=name) for who, x in points.items()] for name in "aj"}
+    tables = between_sessions(stacks, models=["j"], own_models=["j"])
+    for name in ("model_session_scores", "model_contrast_scores"):
+        own = [row["score"] for row in tables[name] if row["model"] == "j_own"]
+        assert own == pytest.approx([1] * 8)
+    with_all = compared(stacks, models=["j"], leave_out=["3"])["model_scores"]
+    without = compared({name: own[:6] for name, own in stacks.items()}, models=["j"])
+    assert with_all[0]["score"] == pytest.approx(without["model_scores"][0]["score"])
+
+
+def test_a_model_of_the_runs_brings_no_pair_of_one_run_back(rng):
+    runs = {name: [str(at % 2)] for at, name in enumerate(IDS)}
+    stacks = {"a": [stack(rng.normal(size=(24, 5)), at, runs=runs) for at in range(4)]}
+    columns = KINDS | {"phase": {name: run for name, (run,) in runs.items()}}
+    (alone,) = compared(stacks, columns)["model_scores"]
+    kind, phase = compared(stacks, columns, models=["kind", "phase"])["model_scores"]
+    assert (kind["score"], kind["pairs"]) == (alone["score"], 144)
+    assert phase["withheld"] == "separate runs" and np.isnan(phase["p_corrected"])
+    assert compared(stacks, columns, pairs={"same_run": True})["model_scores"][0]["pairs"] == 276

@@ -141,6 +141,8 @@ def test_glmsingles_files_are_read_as_they_are(here, rng, kind):
     by_trial = {"id": rows.conditions, "run": rows.runs}
     again = read_patterns(Patterns(**source | {"ids": str(save_table("trials.tsv", by_trial))}))
     assert again.conditions == rows.conditions
+    save_table("trials.tsv", by_trial | {"id": list("abcdefgh")})
+    assert read_patterns(Patterns(**source | {"ids": "trials.tsv"})).conditions == list("abcdefgh")
     save_table("trials.tsv", by_trial | {"id": sorted(rows.conditions)})
     save_image("small.nii", betas[:4])
     for keys, words in (
@@ -183,7 +185,9 @@ def save_spm(folder, rng, basis="hrf (with time derivative)"):
     return betas.reshape(len(names), -1)[[[0, 2, 4, 8], [11, 13, 15, 19]]]
 
 
-@pytest.mark.parametrize("subjects", [("sub-01", "sub-02"), ("P01", "P02")])
+@pytest.mark.parametrize(
+    "subjects", [("sub-01", "sub-02"), ("P01", "P02"), ("glm1/s_01", "glm1/s_02")]
+)
 def test_init_drafts_a_study_from_spm_folders(here, rng, capsys, subjects):
     betas = [save_spm(here / "derivatives/spm" / name / "first level", rng) for name in subjects]
     (here / "derivatives/spm/group").mkdir()
@@ -207,3 +211,6 @@ def test_init_drafts_a_study_from_spm_folders(here, rng, capsys, subjects):
 def test_a_finite_impulse_response_is_not_taken_for_the_response(here, rng, capsys):
     save_spm(here / "sub-01", rng, "Finite Impulse Response")
     assert "no one beta is a condition's response" in cli(capsys, "init")[1]
+    save_spm(here / "sub-02", rng)
+    assert "passed over 1 more" in cli(capsys, "init")[1]
+    assert cli(capsys, "check", "study.yaml")[0] == 0

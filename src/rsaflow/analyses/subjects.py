@@ -9,7 +9,7 @@ from pydantic import Field
 from rsaflow.analyses.testing import Testing, on
 from rsaflow.arrays import Bools, codes
 from rsaflow.engine.evaluation import adjust
-from rsaflow.engine.question import Question
+from rsaflow.engine.question import Model, Question
 from rsaflow.errors import InputError, listing, suggestion
 from rsaflow.io.conditions import check_categories
 from rsaflow.io.participants import label_files, read_own_labels
@@ -109,6 +109,14 @@ class OnSubjects(Testing):
 
     def data(self, job: Running, rdm: str) -> Stack:
         return job.stack(rdm).where(self.spec.counts)
+
+    def models(self, job: Running, names: Iterable[str]) -> dict[str, Model]:
+        """Those who are left out are in no mean of subjects either."""
+        models = super().models(job, names)
+        for name, model in models.items() if self.spec.leave_out else ():
+            if model.stack and (rest := model.stack.where(self.spec.counts)).members:
+                models[name] = Model.of_stack(rest)
+        return models
 
     def labels(self, job: Running) -> Labels:
         own = read_own_labels(self.own_labels, None).columns if self.own_labels else {}

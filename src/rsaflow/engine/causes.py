@@ -19,6 +19,7 @@ class Cause(StrEnum):
     DESIGN = "design"
     POSITIVE_DISTANCES = "positive distances"
     ONE_CONDITION = "one condition"
+    OTHER_PAIRS = "different conditions"
 
     @property
     def reason(self) -> str:
@@ -52,6 +53,7 @@ _REASONS = {
     Cause.DESIGN: "the noise alone, as the trials' order and number shape it, gives the effect",
     Cause.POSITIVE_DISTANCES: "the cosine of positive distances is above 0 for any model",
     Cause.ONE_CONDITION: "the score rests on one condition",
+    Cause.OTHER_PAIRS: "the two sides rest on different conditions, which alone changes a score",
 }
 _CURES = {
     Cause.SHARED_DATA: (
@@ -61,6 +63,7 @@ _CURES = {
     Cause.DRIFT: "Interleave the conditions that are compared, or show them in 8 blocks or more.",
     Cause.POSITIVE_DISTANCES: "Use a comparator that correlates, such as `pearson`.",
     Cause.ONE_CONDITION: "Use `generalise: subjects`.",
+    Cause.OTHER_PAIRS: "Give both sides the same conditions, or counterbalance the sets over them.",
 }
 
 

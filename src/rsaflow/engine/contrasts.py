@@ -21,6 +21,7 @@ class Side:
     """Arrays are (subjects, models)."""
 
     scores: Floats
+    pairs: float  # the mean number that a subject is scored on
     ceiling: tuple[float, float]
     linear: Floats  # by the nearest comparator that noise lowers by a plain factor
     agreement: Floats  # (subjects, subjects), by that one too
@@ -40,6 +41,7 @@ class Side:
         count, samples = len(result.models), result.samples
         return cls(
             scores=samples.scores[:, :count],
+            pairs=float(result.joined.kept.sum(axis=1).mean()),
             ceiling=(result.lower.value, result.upper.value),
             linear=linear.samples.scores[:, :count],
             agreement=linear.agreement(),

@@ -120,8 +120,8 @@ def _by_concordance(design: Design, rows: Floats, left: Ints, right: Ints) -> Sc
     ]
 
     def score(counts: Floats) -> Floats:
-        weights, scores = design.pair_counts(counts), np.empty(len(left))
-        for couples, ordered, others in groups:
+        weights, scores = design.pair_counts(counts), np.full(len(left), np.nan)
+        for couples, ordered, others in groups if weights.any() else ():
             scores[couples] = ordered.tau_a(others, weights)[0]
         return scores
 

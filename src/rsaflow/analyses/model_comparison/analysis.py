@@ -76,7 +76,7 @@ class ModelComparisons(Part):
         for key, contrast in spec.contrasts.items():
             participants = plan.participants if contrast.column else None
             with problems.noted(), about(f"{plan.file}: {where}.contrasts.{key}"):
-                contrasts += sides_of(key, contrast, members, participants)
+                contrasts += sides_of(key, contrast, members, participants, spec.counts)
         problems.raise_any()
         columns = [*spec.pairs.between, *spec.pairs.within, *own_columns]
         fields = on_subjects(plan, name, where, members, [*models, *own_rdms], columns)

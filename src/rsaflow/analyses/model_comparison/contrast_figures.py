@@ -27,7 +27,9 @@ def model_contrast(material: Material[ContrastPage]) -> Drawing:
     first, several = tests.iloc[0], every.rdm.nunique() > 1
     sides = spec.rdms or spec.sessions or spec.groups or []
     names = [labels[side] if spec.rdms else side for side in sides]
-    what = " − ".join(names) or f"Scores against {spec.column}"
+    kind = "session" if spec.sessions else spec.column
+    said = (f"{kind} {name}" if name.isdecimal() and kind else name for name in names)
+    what = " − ".join(said) or f"Scores against {spec.column}"
     title = what if spec.rdms or several else f"{labels[first.rdm]}: {what}"
     legend = {"mean" if sides else "least squares": style.BLUE, "noise ceiling": CEILING}
     page, boxes = panels(material, title, len(tests), 2 + several, legend)

@@ -114,7 +114,8 @@ def model_grid(material: Material[ModelComparison]) -> Drawing:
     page.text(MARGIN, 0.28, key, style.MEDIUM)
     cells = scores.set_index(["rdm", "model"])
     grid = cells.score.unstack().loc[rdms, models].to_numpy(float)
-    image = ax.pcolormesh(grid, cmap="RdBu_r", norm=CenteredNorm(), edgecolors="white", lw=0.8)
+    shades = grid - cells.chance.unstack().loc[rdms, models].to_numpy(float)
+    image = ax.pcolormesh(shades, cmap="RdBu_r", norm=CenteredNorm(), edgecolors="white", lw=0.8)
     for (y, x), score in np.ndenumerate(grid):
         cell = cells.loc[rdms[y], models[x]]
         held = (f[0].upper() for f in FACTORS if cell[f"p_over_{f}_corrected"] <= material.alpha)
@@ -123,7 +124,7 @@ def model_grid(material: Material[ModelComparison]) -> Drawing:
         lines = [number(score)] * (step > 0.33) + [
             "no p" if pd.isna(cell.p) and not marks else marks
         ]
-        ink = "white" if abs(score) > 0.6 * np.abs(grid).max() else style.INK
+        ink = "white" if abs(shades[y, x]) > 0.6 * np.nanmax(np.abs(shades)) else style.INK
         text = ("\n" if box.height / len(rdms) > 0.25 else " ").join(lines).strip()
         ax.text(x + 0.5, y + 0.5, text, size=style.SMALL + 0.5, c=ink, ha="center", va="center")
     slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor", **style.LITERAL}
@@ -139,7 +140,8 @@ def model_grid(material: Material[ModelComparison]) -> Drawing:
         middle = box.y + box.height * (y + 0.5) / len(rdms)
         page.text(box.right + 0.35, middle, bounds, style.MEDIUM, ha="center")
     scale = page.axes(Box(box.right + 0.75, box.y, 0.07, min(box.height, 1.4)))
-    style.add_colorbar(scale, image, COMPARATOR_LABELS[first.comparator])
+    name = "less chance" if first.comparator in UNCENTRED else COMPARATOR_LABELS[first.comparator]
+    style.add_colorbar(scale, image, name)
     given = f" given {series(labels[name] for name in material.options.given)}"
     sentences = [
         f"Each model's mean {COMPARATOR_LABELS[first.comparator]} with each RDM"

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Self, TypedDict
 import numpy as np
 
 from rsaflow.analyses.model_comparison.sides import Sides
+from rsaflow.analyses.model_comparison.task import Task
 from rsaflow.engine.causes import Cause
 from rsaflow.engine.contrasts import Contrasts, Side
 from rsaflow.engine.evaluation import Findings, evaluate, t_test
-from rsaflow.engine.judge import Verdict, Withheld, judge, strictest
+from rsaflow.engine.judge import Verdict, Withheld, judge, strictest, withhold
 from rsaflow.engine.question import Model, Question
 from rsaflow.engine.subjects import as_scored, scored_pairs
 from rsaflow.inference.bootstrap import Estimate
@@ -145,7 +146,30 @@ def differences(scored: Scored) -> Iterator[Difference]:
         yield Difference(a=a, b=b, difference=shown.value, **tested, **verdict.columns)
 
 
-def of_one_rdm(scored: Scored, rdm: str, same_run: str | None) -> dict[str, list[Row]]:
+def session_scores(task: Task) -> Iterator[Row]:
+    """A session may lack the conditions that a model is about."""
+    members, place = task.data.members, task.data.places[0]
+    for session in dict.fromkeys(member.path[1] for member in members if member.session):
+        held = [member for member in members if member.path[1:] == (session,)]
+        result = share.scores() if (share := task.of(held).scorable()) else None
+        for model in task.names:
+            own = np.full(len(held), np.nan)
+            if result and model in result.models:
+                own[:] = result.subject_scores(model)
+            for member, score in zip(held, own, strict=True):
+                who = {"member": member.name(place), "session": session}
+                yield {"model": model, **who, "score": score, "comparator": task.asked.statistic}
+
+
+def _untestable(task: Task) -> Iterator[Row]:
+    verdict = withhold(Cause.RUNS, task.data)
+    for model in task.untestable:
+        blank = dict.fromkeys(Score.__annotations__, np.nan)
+        yield blank | {"model": model, "basis": verdict.basis, **verdict.columns}
+
+
+def of_one_rdm(task: Task, rdm: str) -> dict[str, list[Row]]:
+    scored, same_run = Scored.of(task.data, task.models, task.asked), task.same_run
     stack, result, asked = scored.stack, scored.result, scored.asked
     subjects = (
         [who.name(stack.places[0]) for who in stack.subjects] if stack.subjects[1:] else [rdm]
@@ -157,7 +181,10 @@ def of_one_rdm(scored: Scored, rdm: str, same_run: str | None) -> dict[str, list
     ceiling = {"lower": result.lower.value, "upper": result.upper.value}
     ceiling |= {"lower_se": result.lower.se, "upper_se": result.upper.se}
     return {
-        "model_scores": [{**row, **tests, **sizes} for row in scores(scored)],
+        "model_scores": [
+            {**row, **tests, **sizes} for row in (*scores(scored), *_untestable(task))
+        ],
+        "model_session_scores": list(session_scores(task)),
         "model_differences": [{**row, **tests} for row in differences(scored)],
         "noise_ceiling": [
             {**ceiling, **scoring, "generalises_to": target, **sizes, "same_run_pairs": same_run}
@@ -202,7 +229,7 @@ def of_contrast(
         }
         for end, named, stack, side in zip("ab", contrast.sides, stacks, sides, strict=False):
             row |= {end: named.label, f"subjects_{end}": len(side.scores)}
-            row |= {f"score_{end}": side.scores[:, at].mean()}
+            row |= {f"pairs_{end}": side.pairs, f"score_{end}": side.scores[:, at].mean()}
             row |= {
                 f"lower_ceiling_{end}": side.ceiling[0],
                 f"upper_ceiling_{end}": side.ceiling[1],

@@ -2,14 +2,21 @@
 
 from typing import Annotated, ClassVar, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from rsaflow.analyses.subjects import OverSubjects
 from rsaflow.study.base import Key, Section, StudyKeys, Text, Texts
 from rsaflow.study.comparators import Generalisation, Scoring
 from rsaflow.workflow.step import Settings
 
-Two = Annotated[Texts, Field(min_length=2, max_length=2)]
+
+def _two(names: list[str]) -> list[str]:
+    if len(names) != 2:
+        raise ValueError("name two: the first minus the second. More need a contrast for each two.")
+    return names
+
+
+Two = Annotated[Texts, AfterValidator(_two)]
 
 
 class Pairs(Section):

@@ -1,6 +1,6 @@
 """Who is on each side of a contrast."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from rsaflow.analyses.model_comparison.settings import Contrast
 from rsaflow.analyses.subjects import require_everyone, subjects_of
@@ -33,6 +33,7 @@ def sides_of(
     spec: Contrast,
     members: Mapping[str, Sequence[Member]],
     participants: Participants | None,
+    counts: Callable[[Member], bool],
 ) -> Iterator[Sides]:
     if spec.rdms:
         for rdm in (rdm for rdm in spec.rdms if rdm not in members):
@@ -45,7 +46,7 @@ def sides_of(
         if spec.sessions:
             yield _paired(name, rdm, [_session(rdm, held, label) for label in spec.sessions])
         elif participants:
-            yield _of_column(name, spec, rdm, held, participants)
+            yield _of_column(name, spec, rdm, held, participants, counts)
         else:
             raise InputError("`column` needs a table under the study's `participants`.")
 
@@ -73,13 +74,19 @@ def _paired(name: str, rdm: str, sides: Sequence[Side]) -> Sides:
 
 
 def _of_column(
-    name: str, spec: Contrast, rdm: str, members: Sequence[Member], participants: Participants
+    name: str,
+    spec: Contrast,
+    rdm: str,
+    members: Sequence[Member],
+    participants: Participants,
+    counts: Callable[[Member], bool],
 ) -> Sides:
     path, column, subjects = participants.table.path, spec.column or "", subjects_of(members)
     require_everyone(subjects, participants.subjects, str(path), "Add their rows")
     values = participants.groups(column) if spec.groups else participants.numbers(column)
     left_out = {who.label: f"no '{column}'" for who in subjects if who not in values}
-    left_out |= {w.label: f"no data in '{rdm}'" for w in participants.subjects if w not in subjects}
+    absent = (who for who in participants.subjects if who not in subjects and counts(who))
+    left_out |= {who.label: f"no data in '{rdm}'" for who in absent}
     known = {who: values[who] for who in subjects if who in values}
     if not spec.groups:
         if len(known) < 3 or len(set(known.values())) < 2:
@@ -108,6 +115,7 @@ def _of_column(
                 f"data in '{rdm}', and it takes two to show how a group varies."
             )
         sides.append(_of(group, rdm, members, chosen))
+    left_out |= {who.label: f"another '{column}'" for who in known if known[who] not in spec.groups}
     return Sides(contrast=name, rdm=rdm, kind="groups", sides=sides, left_out=left_out)
 
 

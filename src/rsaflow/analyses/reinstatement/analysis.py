@@ -18,7 +18,7 @@ from rsaflow.analyses.subjects import (
     same_run_pairs,
     subjects_of,
 )
-from rsaflow.arrays import Floats
+from rsaflow.arrays import Floats, natural_key
 from rsaflow.engine.evaluation import t_test
 from rsaflow.engine.judge import Verdict, Withheld, judge
 from rsaflow.engine.question import Model, Question
@@ -46,7 +46,7 @@ class Reinstatement(OverSubjects):
     item: Text = "item"
     """The column that names each trial's item."""
     between: Text = "phase"
-    """The column that names its phase, such as encoding or retrieval."""
+    """The conditions table's column that names its phase, such as encoding or retrieval."""
     phases: Texts = Field(default_factory=list, max_length=2)
     """The two to compare, if that column has more."""
     split: Text | None = None
@@ -190,7 +190,9 @@ class TestReinstatement(OnSubjects):
                 + " If they are in the same runs, set `same_run: true`."
                 * (not spec.same_run)
             )
-        for (a,), (b,) in combinations(list(contrasts)[1:], 2):
+        levels = sorted((level for (level,) in list(contrasts)[1:]), key=natural_key)
+        contrasts = {(level,): contrasts[level,] for level in (ALL, *levels)}
+        for b, a in combinations(levels, 2):
             first, second = contrasts[a,], contrasts[b,]
             contrasts[a, b] = {
                 who: np.where(np.isnan(first[who]), -second[who], first[who])

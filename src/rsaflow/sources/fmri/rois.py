@@ -46,7 +46,7 @@ def require_analysed(selection_ids: Sequence[str], analysed_ids: Sequence[str]) 
             f"condition {listing(lost)} occurs only in the runs that select voxels (the 1st, "
             "4th, 7th…), which never give patterns. Add a run that has it, or move it from the "
             "conditions table to `nuisance_events`. For single trials, choose the voxels by a "
-            "`localizer`, or use the whole mask."
+            "`contrast` of a `localizer`, or use the whole mask."
         )
 
 

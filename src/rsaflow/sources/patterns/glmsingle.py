@@ -1,7 +1,7 @@
 """GLMsingle's single-trial betas (Prince et al. 2022), from MATLAB or Python, as it saves them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +46,7 @@ def trial_labels(path: str, stated: Labels) -> Labels:
             )
         return Labels([stated.ids[column] for column in order], runs, files[0])
     if len(stated.ids) != len(order) or not (
-        _follows(stated.ids, order.tolist()) and _follows(stated.runs, runs)
+        _nested(stated.ids, order) and _nested(stated.runs, runs)
     ):
         raise InputError(
             f"{stated.origin}: these are not the {len(order)} trials of {files[0]}, in "
@@ -74,9 +74,9 @@ def read_betas(path: str, trials: int, shape: Sequence[int] | None, inside: Bool
     return betas[np.unravel_index(np.flatnonzero(inside), space, order="F")].T
 
 
-def _follows(labels: Sequence[str], numbers: Sequence[object]) -> bool:
-    """Whether each number has just one label."""
-    return len(set(zip(labels, numbers, strict=True))) == len(set(numbers))
+def _nested(first: Collection[object], second: Collection[object]) -> bool:
+    """Whether one labelling only splits the other's sets, as phases do an item's trials."""
+    return len(set(zip(first, second, strict=True))) == max(len(set(first)), len(set(second)))
 
 
 def _from_matlab(path: str) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rsaflow.arrays import natural_key
 from rsaflow.discover.found import Found, quoted, template_of, written
-from rsaflow.errors import InputError
+from rsaflow.errors import InputError, Problems
 from rsaflow.io.paths import Member, find_members
 from rsaflow.io.variables import read_variables
 
@@ -19,10 +19,15 @@ TABLES = "betas"
 def discover(folders: Sequence[Path]) -> Iterator[Found]:
     """A source for each set of folders that differ in subject and session."""
     sets: dict[str, dict[str, tuple[list[dict[str, str]], str]]] = {}
+    refused = Problems()
     for folder in folders:
-        for path in sorted(folder.rglob("SPM.mat"), key=lambda path: natural_key(str(path))):
-            if (model := _model(path))[0]:
-                sets.setdefault(_template(path, folder), {})[written(path)] = model
+        paths = sorted(folder.rglob("SPM.mat"), key=lambda path: natural_key(str(path)))
+        for path in paths:
+            with refused.noted():
+                if (model := _model(path))[0]:
+                    sets.setdefault(_template(path, paths, folder), {})[written(path)] = model
+    if not sets:
+        refused.raise_any()
     for number, (template, models) in enumerate(sets.items(), start=1):
         key = f"spm{number}" if len(sets) > 1 else "spm"
         members = find_members(template) if "{" in template else [Member()]
@@ -47,15 +52,27 @@ def discover(folders: Sequence[Path]) -> Iterator[Found]:
             "  # ignore: [button]  # regressors to leave out, here and from the conditions table",
         ]
         summary = f"SPM's betas of {len(ids)} conditions in {template} ({len(known)} folders)"
+        if refused and number == len(sets):
+            summary += f"; passed over {len(refused)} more, of which the first is {refused[0][:-1]}"
         yield Found("patterns", lines, ids, summary, tables)
 
 
-def _template(path: Path, folder: Path) -> str:
-    """Where no folder is named as a subject, the first with a name like P07 is taken for one."""
+def _template(path: Path, paths: Sequence[Path], folder: Path) -> str:
+    """Where no folder is named as a subject, it is the level of names like P07 that has most."""
     if "{subject}" in (template := template_of(path, folder)):
         return template
-    inner = path.relative_to(folder).as_posix()
-    return written(folder / re.sub(r"(?<![^/])[A-Za-z]{0,3}\d+(?=/)", "{subject}", inner, count=1))
+    parts, others = (
+        list(path.relative_to(folder).parts),
+        [p.relative_to(folder).parts for p in paths],
+    )
+    names = {
+        level: len({other[level] for other in others if len(other) == len(parts)})
+        for level, part in enumerate(parts)
+        if re.fullmatch(r"[A-Za-z]{0,4}[_-]?\d+", part)
+    }
+    if names:
+        parts[max(names, key=names.__getitem__)] = "{subject}"
+    return written(folder.joinpath(*parts))
 
 
 def _model(path: Path) -> tuple[list[dict[str, str]], str]:
