@@ -2,18 +2,23 @@
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from rsaflow.arrays import Floats
 from rsaflow.engine.judge import MUTUAL, Verdict, strictest
 from rsaflow.engine.question import Model, Question
-from rsaflow.engine.subjects import compare, judge_scores
+from rsaflow.engine.subjects import compare, judge_scores, scored_pairs
+from rsaflow.errors import InputError
 from rsaflow.inference.group_contrasts import Contrasted, Kind, contrast, relative_contrast
 from rsaflow.stacks.stack import Stack
 from rsaflow.study.comparators import LINEAR
+
+if TYPE_CHECKING:
+    from rsaflow.inference.model_comparison import Evaluation
 
 
 @dataclass(frozen=True)
@@ -32,23 +37,42 @@ class Side:
     @classmethod
     def of(cls, data: Stack, models: Mapping[str, Model], question: Question) -> Self:
         question = replace(question, over="subjects")
-        result = linear = compare(data, models, question, None)
-        if question.statistic in LINEAR:
-            linear = compare(
-                data, models, replace(question, statistic=LINEAR[question.statistic]), None
-            )
+        result = compare(data, models, question, None)
+        linear, agreement = _linear(data, models, question, result)
         verdicts = list(judge_scores(data, models, question, result).values())
         count, samples = len(result.models), result.samples
         return cls(
             scores=samples.scores[:, :count],
             pairs=float(result.joined.kept.sum(axis=1).mean()),
             ceiling=(result.lower.value, result.upper.value),
-            linear=linear.samples.scores[:, :count],
-            agreement=linear.agreement(),
+            linear=linear,
+            agreement=agreement,
             biases=np.transpose([verdict.biases(data.subjects) for verdict in verdicts]),
             verdicts=verdicts,
             related=[column in (*samples.mutual, *samples.fitted) for column in range(count)],
         )
+
+
+def _linear(
+    data: Stack, models: Mapping[str, Model], question: Question, result: Evaluation
+) -> tuple[Floats, Floats]:
+    """The scores and the subjects' agreement. A flat model has a cosine, but no correlation."""
+    if question.statistic not in LINEAR:
+        return result.samples.scores[:, : len(result.models)], result.agreement()
+    count, data = len(data.subjects), scored_pairs(data, result)
+    scores, agreement = (
+        np.full((count, len(result.models)), np.nan),
+        np.full((count, count), np.nan),
+    )
+    for column, name in enumerate(result.models):
+        fixed = {name: models[name]} if name in models else {}
+        sums = {} if fixed else {name: question.weighted[name]}
+        asked = replace(question, statistic=LINEAR[question.statistic], weighted=sums)
+        with suppress(InputError):
+            one = compare(data, fixed, asked, None)
+            scores[:, column] = one.subject_scores(name)
+            agreement = one.agreement() if np.isnan(agreement).all() else agreement
+    return scores, agreement
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,9 @@ def model_comparison(material: Material[ModelComparison]) -> Drawing:
             "these conditions, or in new conditions with these subjects."
         )
     if scores.ceiling_p.notna().any():
-        sentences.append("An arrowhead at its lower edge marks a model significantly below it.")
+        sentences.append(
+            "An arrowhead at the band's lower edge marks a model significantly below it."
+        )
     if ceiling.comparator in UNCENTRED:
         sentences.append("Dotted lines show chance: the score with shuffled condition labels.")
     if winners:
