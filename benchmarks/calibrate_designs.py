@@ -29,7 +29,9 @@ def batch(task):
 def rate(p):
     """Rejected, and in brackets withheld, in percent."""
     withheld = np.isnan(p).mean()
-    return f"{100 * np.mean(p <= 0.05):.1f}" + (f" ({100 * withheld:.0f})" if withheld else "")
+    return f"{100 * np.mean(p <= 0.05):.1f}" + (
+        f" ({100 * withheld:.0f})" if withheld > 0.005 else ""
+    )
 
 
 def print_table(columns, results):

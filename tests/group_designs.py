@@ -137,6 +137,13 @@ def incomplete(rng, counterbalanced, effect=0.0, distance="crossnobis"):
     return side_by_side(compared({"a": stacks})["model_scores"][0])
 
 
+def chosen_pairs(rng):
+    nothing, phase = np.zeros((24, 1)), dict(zip(IDS, map(str, np.arange(24) % 2), strict=True))
+    stacks = [measured(rng, patterns(rng, nothing), rng.uniform(0.7, 2), at) for at in range(10)]
+    tables = compared({"a": stacks}, KINDS | {"phase": phase}, pairs={"between": "phase"})
+    return side_by_side(tables["model_scores"][0])
+
+
 def own_models(rng, effect=0.0):
     own = rng.normal(size=(10, 24, 3))
     data = [measured(rng, patterns(rng, effect * x), 1, at) for at, x in enumerate(own)]
@@ -222,18 +229,13 @@ def single_trials(rng, least_squares, effect=0.0):
     spec = reinstatement.Reinstatement(rdm="a", split="memory")
     step = labelled(reinstatement.TestReinstatement, labels)(explained=["a"], spec=spec)
     rows = {row["level"]: row["p"] for row in job.rows(step, "reinstatement")}
-    compare = partial(
-        compared, {"a": stacks}, MEMORY, labels=labels, ids=TRIALS, generalise="subjects"
-    )
+    tables = compared({"a": stacks}, MEMORY, ids=TRIALS, generalise="subjects")
     asked = Question("category_effect", permutations=199, seed=int(rng.integers(2**31)))
     return {
         "same item": rows["all items"],
         "remembered": rows["hit"],
         "remembered − forgotten": rows.get("hit - miss", rows.get("miss - hit")),
-        "item as a model": compare(models=["item"], pairs={"between": "phase", "within": "memory"})[
-            "model_scores"
-        ][0]["p"],
-        "categories as a model": compare()["model_scores"][0]["p"],
+        "categories as a model": tables["model_scores"][0]["p"],
         "category effect": evaluate(stack, {"": Model.of_categories(MEMORY["kind"])}, asked)[""].p[
             0
         ],
@@ -275,6 +277,7 @@ NULLS = {
         )
         for name in ("all", "separate")
     },
+    ("Pairs between phases", "noise differs"): (chosen_pairs, []),
 }
 PLANTED = {
     **{
