@@ -18,7 +18,7 @@ from rsaflow.clustering.partitions import average_linkage_labels, kmeans_labels
 from rsaflow.clustering.screen import screen
 from rsaflow.clustering.stability import candidates, ranked
 from rsaflow.clustering.sweep import Sweep
-from rsaflow.engine.judge import judge
+from rsaflow.engine.judge import Verdict, judge
 from rsaflow.engine.question import Model, Question
 from rsaflow.inference.corrections import holm
 from rsaflow.io.conditions import Conditions
@@ -148,12 +148,24 @@ def score_rows(
     for (kind, name, members), result in zip(listed, results, strict=True):
         key = {"hypothesis": kind, "set": name}
         values = {column: value for column, value in vars(result).items() if column != "name"}
-        # The score is high where the members are close, however close the others are.
-        close = RDM(~np.outer(members, members) & ~np.eye(len(ids), dtype=bool), ids)
-        verdict = judge(stack, Model(close, dict(zip(ids, map(str, members), strict=True))), asked)
+        verdict = _judged(stack, members, asked)
         p = verdict.discounted_p(result.p)
         scores.append(key | values | {"cluster": result.cluster + 1, **decided(verdict, p)})
         memberships += [key | {"id": ids[index]} for index in np.flatnonzero(members).tolist()]
     for row, corrected in zip(scores, holm([row["p"] for row in scores]), strict=True):
         row["p_holm"] = corrected
     return scores, memberships
+
+
+def _judged(stack: Stack, members: Bools, asked: Question) -> Verdict:
+    """The score is high where the members are close, however close the others are."""
+    ids = stack.conditions
+    close = ~np.outer(members, members) & ~np.eye(len(ids), dtype=bool)
+    labels = dict(zip(ids, map(str, members), strict=True))
+    verdict = judge(stack, Model(RDM(close, ids), labels), asked)
+    if np.isnan(verdict.p_subjects):
+        return verdict
+    # Among all pairs, one subject's cluster is diluted until it passes for a weak one in all.
+    theirs = np.where(members[:, None] | members | np.eye(len(ids), dtype=bool), close, np.nan)
+    p = judge(stack, Model(RDM(theirs, ids), labels), asked).p_subjects
+    return replace(verdict, p_subjects=float(np.fmax(verdict.p_subjects, p)))
