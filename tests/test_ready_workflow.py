@@ -27,7 +27,7 @@ def problems(folder, **sources):
 def test_the_guide_works_as_written(tmp_path):
     (folder := tmp_path / "mon étude").mkdir()
     page = (CHECKOUT / "docs/patterns-and-rdms.md").read_text("utf-8")
-    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL))
+    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL)[::-1])  # the first of each
     (folder / "example.py").write_text(blocks["python"])
     (folder / "study.yaml").write_text(blocks["yaml"])
     make, workflow = map(shlex.split, blocks["sh"].splitlines())
