@@ -8,6 +8,7 @@ dependencies:
   - llvmlite>=0.44
   - matplotlib-base>=3.11
   - nibabel>=5.3
+  - nilearn>=0.13
   - numba>=0.61
   - numpy>=2.2
   - openpyxl>=3.1

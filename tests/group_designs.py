@@ -13,8 +13,8 @@ from scipy.spatial.distance import pdist, squareform
 
 from rsaflow.analyses.model_comparison.comparing import CompareModels
 from rsaflow.analyses.model_comparison.settings import ModelComparison
-from rsaflow.analyses.model_comparison.sides import Side, Sides
 from rsaflow.analyses.reinstatement import analysis as reinstatement
+from rsaflow.analyses.sides import Side, Sides
 from rsaflow.distances import Observations
 from rsaflow.engine.evaluation import evaluate
 from rsaflow.engine.question import Model, Question

@@ -6,7 +6,7 @@ from group_designs import IDS, KIND, KINDS, NULLS, PLANTED, compared, ps
 from scipy import stats
 from scipy.spatial.distance import pdist, squareform
 
-from rsaflow.analyses.model_comparison.sides import Side, Sides
+from rsaflow.analyses.sides import Side, Sides
 from rsaflow.errors import InputError
 from rsaflow.inference.comparators import Scorer
 from rsaflow.inference.group_contrasts import relative_contrast

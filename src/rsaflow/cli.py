@@ -28,7 +28,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     init = commands.add_parser("init", help="write a study file here, from the data found")
     init.add_argument("folders", nargs="*", type=Path, help="where to look; by default, here")
     init.add_argument("--task", help="the BIDS task; by default, that with the most runs")
-    init.add_argument("--space", help="fMRIPrep's output space; by default, T1w if it is there")
+    init.add_argument(
+        "--space", help="fMRIPrep's output space, such as fsLR; by default, T1w if it is there"
+    )
     init.add_argument("--condition-column", help="the events' column that names the condition")
     parsed = parser.parse_args(arguments)
     try:

@@ -14,6 +14,7 @@ ANALYSES = (
     "rsaflow.analyses.model_tests.analysis:ModelTesting",
     "rsaflow.analyses.clusters.analysis:Clusters",
     "rsaflow.analyses.model_comparison.analysis:ModelComparisons",
+    "rsaflow.analyses.parcels.analysis:Parcels",
     "rsaflow.analyses.reinstatement.analysis:Reinstatements",
     "rsaflow.analyses.searchlight.analysis:Searchlights",
     "rsaflow.analyses.time_course.analysis:TimeCourses",

@@ -68,7 +68,7 @@ for source in plan.sources.values():
 
     if (halving := wiring.jobs(ExportTables, f"{source.key}/{{place}}")).steps:
         done = f"{OUT}/work/export_halves/{source.key}/{{place}}.done"
-        for place in [name for name, place in source.places.items() if place.family in halves_wanted]:
+        for place in [name for name in source.regions if source.places[name].family in halves_wanted]:
             tables = (f"{OUT}/rdms/{inner}{level.name(place)}.tsv" for inner in HALVES for level in source.levels)
             exported += [done.format(place=place), *deleted(done.format(place=place), tables)]
 

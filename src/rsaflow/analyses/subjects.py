@@ -10,11 +10,11 @@ from rsaflow.analyses.testing import Testing, on
 from rsaflow.arrays import Bools, codes
 from rsaflow.engine.evaluation import adjust
 from rsaflow.engine.question import Model, Question
-from rsaflow.errors import InputError, listing, suggestion
+from rsaflow.errors import InputError, about, listing, suggestion
 from rsaflow.io.conditions import check_categories
 from rsaflow.io.participants import label_files, read_own_labels
 from rsaflow.io.paths import Member
-from rsaflow.io.results import Row, exclusion
+from rsaflow.io.results import Note, Row, exclusion
 from rsaflow.rdm import upper
 from rsaflow.stacks.stack import Provenance, Stack
 from rsaflow.study.base import Section, Texts
@@ -47,14 +47,24 @@ def members_of(plan: Plan, spec: OverSubjects, where: str) -> dict[str, list[Mem
         family = [key for key, place in places.items() if place.family == name]
         names += family if family and name not in plan.rdms else [name]
     members = {name: plan.rdm(name, where).members for name in names}
+    with about(f"{plan.file}: {where}.leave_out"):
+        return remaining(members, spec.leave_out)
+
+
+def remaining(
+    members: Mapping[str, Sequence[Member]], leave_out: Sequence[str]
+) -> dict[str, list[Member]]:
     known = subjects_of(member for held in members.values() for member in held)
-    for name in (name for name in spec.leave_out if Member(name) not in known):
+    for name in (name for name in leave_out if Member(name) not in known):
         hint = suggestion(name, (who.subject for who in known))
-        raise InputError(f"{plan.file}: {where}.leave_out: there is no subject '{name}'. {hint}")
-    members = {name: list(filter(spec.counts, held)) for name, held in members.items()}
-    for name in (name for name, held in members.items() if not held):
-        raise InputError(f"{plan.file}: {where}.leave_out: no subject of '{name}' is left.")
-    return members
+        raise InputError(f"there is no subject '{name}'. {hint}")
+    out = set(map(Member, leave_out))
+    kept = {
+        name: [m for m in held if Member(m.subject) not in out] for name, held in members.items()
+    }
+    for name in (name for name, held in kept.items() if not held):
+        raise InputError(f"no subject of '{name}' is left.")
+    return kept
 
 
 def subjects_of(members: Iterable[Member]) -> list[Member]:
@@ -125,10 +135,7 @@ class OnSubjects(Testing):
         )
 
     def note_left_out(self, job: Running) -> None:
-        notes = (
-            exclusion("subject", Member(name).label, "`leave_out`") for name in self.spec.leave_out
-        )
-        job.note(notes, self.key)
+        job.note(left_out_notes(self.spec.leave_out), self.key)
 
     def correct(self, rows: Sequence[Row], columns: Iterable[str], family: str) -> None:
         """In place. Each column is a family of its own."""
@@ -137,6 +144,10 @@ class OnSubjects(Testing):
             p = adjust(np.array([row[column] for row in rows], dtype=float)[:, None], asked)
             for row, (corrected,) in zip(rows, p.tolist(), strict=True):
                 row |= {f"{column}_corrected": corrected, "family": family}
+
+
+def left_out_notes(names: Iterable[str]) -> list[Note]:
+    return [exclusion("subject", Member(name).label, "`leave_out`") for name in names]
 
 
 def counted(count: int, noun: str) -> str:

@@ -98,7 +98,7 @@ class Observations:
                 complete &= complete_channels(values)
         return complete
 
-    def of_channels(self, channels: Ints | Bools) -> Self:
+    def of_channels(self, channels: Ints | Bools | slice) -> Self:
         residuals = None if self.residuals is None else self.residuals[:, channels]
         deviations = None if self.deviations is None else self.deviations[..., channels]
         patterns = self.patterns[..., channels]

@@ -14,8 +14,9 @@ from rsaflow.engine.subjects import compare, judge_scores
 from rsaflow.errors import InputError
 from rsaflow.inference.bootstrap import Bootstrap, Estimate, bootstrap_subset
 from rsaflow.inference.contrasts import bootstrap_category_effect
-from rsaflow.inference.corrections import benjamini_hochberg, holm, sign_flip_test
+from rsaflow.inference.corrections import benjamini_hochberg, holm
 from rsaflow.inference.permutation import Couples, Null, counted_pairs, permute
+from rsaflow.inference.shuffling import Shuffles, shuffle_test
 from rsaflow.io.paths import Member
 from rsaflow.rdm import reordered, shared_ids, square
 from rsaflow.stacks.stack import EVERYONE, Stack
@@ -40,13 +41,14 @@ class Finding:
     resamples: int = 0  # relabellings or flips, the observed one included
     exact: bool = False  # all that are possible were listed
     permuted: str = ""
-    # 'chance' and 'threshold' under the maximum of permutations; 't' for sign flips.
+    # 'chance' and 'threshold' under the maximum of permutations; `MORE` for shuffled subjects.
     more: Mapping[str, Floats] = field(default_factory=dict)
     errors: Sequence[Bootstrap] = ()  # for permutations, if there are `bootstraps`
     comparisons: Sequence[Evaluation] = ()  # for t tests: all models, and the noise ceiling
 
 
 Findings = dict[str, Finding]
+MORE = ("t", "enhanced", "p_enhanced")
 
 
 def evaluate(
@@ -223,23 +225,44 @@ def _flipped(
         )
     verdicts = [_verdicts(stack, model, question) for model in models.values()]
     tested = scores - [[np.nan if v.withheld else v.bias for v in row] for row in verdicts]
-    t, p, corrected = results = np.empty((3, *scores.shape[1:]))
-    mutual = [[model.holds(stack.subjects)] for model in models.values()]
-    widening = np.broadcast_to(np.where(mutual, MUTUAL, 1), t.shape)
-    by_maximum = question.correction == "maximum"
+    related = [model.holds(stack.subjects) for model in models.values()]
+    shuffles = Shuffles.of_signs(len(scores), question.permutations, question.seed)
+    found = shuffled(stack, scores.mean(axis=0), tested, verdicts, related, shuffles, question)
+    return dict(zip(models, found, strict=True))
+
+
+def shuffled(
+    stack: Stack,
+    estimates: Floats,
+    tested: Floats,
+    verdicts: Sequence[Sequence[Verdict]],
+    related: Sequence[bool],
+    shuffles: Shuffles,
+    question: Question,
+    two_sided: bool = False,
+) -> list[Finding]:
+    """For each map of (subjects, maps, places) values, which are NaN where they are withheld.
+
+    A map is `related` if a subject's values depend on other subjects' data.
+    """
+    t, p, corrected, enhanced, p_enhanced = results = np.empty((5, *estimates.shape))
+    widening, by_maximum = np.where(related, MUTUAL, 1), question.correction == "maximum"
     for family in _families(t.shape, question) if by_maximum else [(slice(None), slice(None))]:
-        values = tested[:, *family].reshape(len(scores), -1)
-        test = sign_flip_test(
-            values, question.permutations, question.seed, widening[family].ravel()
+        test = shuffle_test(
+            tested[:, *family],
+            shuffles,
+            two_sided=two_sided,
+            widening=widening[family[0]],
+            neighbours=question.neighbours,
+            threads=question.threads,
         )
-        results[:, *family] = np.reshape([test.t, test.p, test.p_family], (3, *t[family].shape))
-    mean, sizes = scores.mean(axis=0), (len(stack.conditions), 0, test.flips, test.exact, "signs")
-    return {
-        name: Finding(
-            verdicts[at], mean[at], p[at], corrected[at], p[at] * np.nan, *sizes, {"t": t[at]}
-        )
-        for at, name in enumerate(models)
-    }
+        results[:, *family] = test.t, test.p, test.p_family, test.enhanced, test.p_enhanced
+    sizes = len(stack.conditions), 0, len(shuffles.weights), shuffles.exact, "subjects"
+    more = [dict(zip(MORE, own, strict=True)) for own in zip(t, enhanced, p_enhanced, strict=True)]
+    return [
+        Finding(judged, estimates[at], p[at], corrected[at], p[at] * np.nan, *sizes, more[at])
+        for at, judged in enumerate(verdicts)
+    ]
 
 
 def _resampled(stack: Stack, models: Mapping[str, Model], question: Question) -> Findings:

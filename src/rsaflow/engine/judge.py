@@ -4,6 +4,7 @@ Every test asks that here, and nowhere else.
 """
 
 import math
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -18,6 +19,7 @@ from rsaflow.engine.allowance import Allowance
 from rsaflow.engine.causes import ACROSS_HALVES, INDEPENDENT, Cause
 from rsaflow.engine.gauge import gauge
 from rsaflow.engine.question import Model, Question, pairs_to_test
+from rsaflow.inference.group_contrasts import Kind, contrast
 from rsaflow.io.paths import Member
 from rsaflow.rdm import RDM, reordered, upper
 from rsaflow.stacks.sameness import alike
@@ -123,7 +125,7 @@ def judge(data: Stack, model: Model, question: Question, minus: Model | None = N
             p_subjects = float(np.fmax(verdict.p_subjects, p))
             allowances = [*verdict.allowances, allowance]
             verdict = replace(verdict, allowances=allowances, p_subjects=p_subjects)
-        if cause := _cause(stack, facing, question, allowance, two_sided=minus is not None):
+        if cause := _cause(stack, facing, question, allowance, minus):
             return replace(withhold(cause, stack), across_halves=across)
     return verdict
 
@@ -132,7 +134,7 @@ def judge_contrast(
     stacks: Sequence[Stack],
     categories: Mapping[str, str],
     factors: Sequence[float],
-    contrast: RDM,
+    weights: RDM,
     estimate: float,
     two_sided: bool,
 ) -> Verdict:
@@ -140,7 +142,7 @@ def judge_contrast(
     for stack in (stack for stack in stacks if _trials_go_with(stack, categories, None)):
         return withhold(Cause.UNEQUAL_TRIALS, stack)
     parts = [
-        gauge(stack).along(contrast.pairs_over(stack.ids)) * factor
+        gauge(stack).along(weights.pairs_over(stack.ids)) * factor
         for stack, factor in zip(stacks, factors, strict=True)
     ]
     allowance = replace(reduce(add, parts), effect=estimate)
@@ -151,6 +153,23 @@ def judge_contrast(
         worst = max(range(len(parts)), key=lambda at: abs(parts[at].inflation))
         return withhold(Cause.DESIGN, stacks[worst])
     return Verdict(allowances=[allowance], p_subjects=allowance.p_over_subjects(1, two_sided))
+
+
+def judge_sides(
+    kind: Kind, sides: Sequence[Stack], model: Model, question: Question, covariate: Floats | None
+) -> Verdict:
+    """For a contrast of scores that are too many to correct for the noise one by one."""
+    verdict = strictest(judge(side, model, question) for side in sides)
+    shown = [{frozenset(known.conditions) for known in side.provenance.flat} for side in sides]
+    if verdict.withheld:
+        return verdict
+    if shown[0] != shown[-1]:
+        return withhold(Cause.OTHER_PAIRS, sides[0])
+    for cause, rdms in ((Cause.RUNS, _apart), (Cause.DESIGN, _expected)):
+        scores = [_subject_scores(rdms(side), side, model, question) for side in sides]
+        if _beyond_chance(kind, scores, covariate, two_sided=True):
+            return withhold(cause, sides[0])
+    return verdict
 
 
 def judge_rows(data: Stack, model: Model, ids: Sequence[str], whole: Verdict) -> list[Verdict]:
@@ -293,17 +312,21 @@ def _weighed(rows: Floats, data: Stack, model: Model, question: Question) -> Flo
 
 
 def _cause(
-    data: Stack, model: Model, question: Question, allowance: Allowance, two_sided: bool
+    data: Stack, model: Model, question: Question, allowance: Allowance, minus: Model | None
 ) -> Cause | None:
     flipped, measured = question.over == "signs", model.stack and gauge(model.stack).measured
-    if allowance.confound and (
-        allowance.kept < LEAST_KEPT or (flipped and _runs_score(data, model, question))
-    ):
+
+    def favoured(rdms: Floats) -> bool:
+        scores = _subject_scores(rdms, data, model, question)
+        less = _subject_scores(rdms, data, minus, question) if minus else 0
+        return _beyond_chance("paired", [scores, less + 0 * scores], None, bool(minus))
+
+    if allowance.confound and (allowance.kept < LEAST_KEPT or (flipped and favoured(_apart(data)))):
         return allowance.confound
     checks: dict[Cause, Callable[[], object]] = {
         Cause.UNEQUAL_TRIALS: lambda: _trials_go_with(data, model.categories, model.stack),
         Cause.SHARED_DESIGN if measured else Cause.DESIGN: lambda: (
-            _noise_scores(data, model, question) if flipped else _inflated(allowance, two_sided)
+            favoured(_expected(data)) if flipped else _inflated(allowance, bool(minus))
         ),
         Cause.POSITIVE_DISTANCES: lambda: (
             flipped
@@ -320,25 +343,34 @@ def _inflated(allowance: Allowance, two_sided: bool) -> bool:
     return bias > max(LARGE_BIAS * allowance.chance**0.5, CLEAR_BIAS * allowance.doubt**0.5, 1e-12)
 
 
-def _noise_scores(data: Stack, model: Model, question: Question) -> bool:
-    return gauge(data).measured and _favours(gauge(data).expected, data, model, question)
+def _expected(data: Stack) -> Floats:
+    """(members, pairs): the RDMs that noise alone would give."""
+    return gauge(data).expected if gauge(data).measured else np.zeros(data.pairs[:, 0].shape)
 
 
-def _runs_score(data: Stack, model: Model, question: Question) -> bool:
+def _apart(data: Stack) -> Floats:
+    """Likewise, those that runs or time would."""
     none = np.zeros(data.pairs.shape[-1])
-    apart = [confounds[2][:, 0] if confounds else none for confounds in gauge(data).confounds]
-    return _favours(np.array(apart), data, model, question)
+    return np.array([found[2][:, 0] if found else none for found in gauge(data).confounds])
 
 
-def _favours(rdms: Floats, data: Stack, model: Model, question: Question) -> bool:
-    """Whether these (members, pairs) score above 0 over subjects."""
-    if len(data.subjects) < 2:
-        return False
+def _subject_scores(rdms: Floats, data: Stack, model: Model, question: Question) -> Floats:
+    """(subjects, 1), of such RDMs."""
     weights = np.nan_to_num(_weighed(_for_members(data, model), data, model, question))
     scores = np.vecdot(weights, rdms) / (np.linalg.norm(rdms, axis=1) + 1e-300)
-    scores = data.by_subject(scores[:, None])
-    error = scores.std(ddof=1) / np.sqrt(len(scores))
-    return scores.mean() > scipy.special.stdtrit(len(scores) - 1, 1 - FAVOURED_P) * error + 1e-7
+    return data.by_subject(scores[:, None])
+
+
+def _beyond_chance(
+    kind: Kind, scores: Sequence[Floats], covariate: Floats | None, two_sided: bool
+) -> bool:
+    """Whether a contrast of such scores is systematic over subjects."""
+    if min(map(len, scores)) < 2 or np.ptp(np.vstack(scores)) < 1e-7:
+        return False
+    with warnings.catch_warnings(action="ignore"):  # SciPy's, of scores that do not vary
+        found = contrast(kind, scores, covariate)
+    size = abs(found.estimate[0]) if two_sided else found.estimate[0]
+    return bool(size > 1e-7 and not found.p()[0] / (2 - two_sided) >= FAVOURED_P)
 
 
 def _trials_go_with(

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from rsaflow.arrays import Bools, Floats, Ints, codes
 from rsaflow.inference.permutation import Statistic, counted_pairs
@@ -74,6 +74,8 @@ class Question:
     bootstraps: int = 0  # draws of the conditions, for standard errors
     seed: int = 0
     alpha: float = 0.05
+    neighbours: Any = None  # with 'signs': which places touch, so that clusters are tested too
+    threads: int = 1
 
     def twin_groups(self, ids: Sequence[str]) -> Ints:
         """A condition with no twin is a group of its own."""

@@ -1,4 +1,4 @@
-"""Corrections for the number of tests, and the test of many means by flipping their signs."""
+"""Corrections for the number of tests."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -6,12 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 from numpy.typing import ArrayLike
-from tqdm import tqdm
 
-from rsaflow.arrays import Floats, Ints
+from rsaflow.arrays import Floats
 from rsaflow.inference.relabelling import TIE
-
-SUMS_AT_ONCE = 2**21
 
 
 def holm(p: ArrayLike) -> Floats:
@@ -53,60 +50,13 @@ def maximum_test(blocks: Iterable[Floats], observed: int, alpha: float = 0.05) -
         maxima = np.maximum(maxima, defined.max(axis=1, initial=-np.inf))
         levels.append(level)
         shares.append(np.count_nonzero(block >= level, axis=0) / len(block))
-    level, count = np.concatenate(levels), len(maxima)
-    maxima.sort()
-    undefined = np.where(np.isnan(level), np.nan, 0)
-    corrected = (count - np.searchsorted(maxima, level)) / count
-    critical = float(maxima[-1 - int(alpha * count + 1e-9)])
-    return MaximumTest(np.concatenate(shares) + undefined, corrected + undefined, critical)
+    level = np.concatenate(levels)
+    critical = float(np.sort(maxima)[-1 - int(alpha * len(maxima) + 1e-9)])
+    p = np.where(np.isnan(level), np.nan, np.concatenate(shares))
+    return MaximumTest(p, share_reaching(maxima, level), critical)
 
 
-@dataclass(frozen=True)
-class SignFlips:
-    """Each array has one value per test, NaN where a subject has none."""
-
-    t: Floats
-    p: Floats  # uncorrected
-    p_family: Floats  # the share of flips whose largest t is at least this one
-    flips: int  # the observed signs included; no p is below 1 / flips
-    exact: bool
-
-
-def sign_flip_test(
-    values: ArrayLike, permutations: int = 10_000, seed: int = 0, widening: ArrayLike = 1
-) -> SignFlips:
-    """Test each column of (subjects, tests), under the null that it is symmetric about 0.
-
-    All flips are listed if there are no more than `permutations` + 1. `widening` is a factor on the
-    variance of each test's mean, for subjects whose values are related.
-    """
-    scores = np.asarray(values, dtype=float)
-    subjects = len(scores)
-    exact = 2**subjects <= permutations + 1
-    if exact:
-        signs = 1.0 - 2 * (np.arange(2**subjects)[:, None] >> np.arange(subjects) & 1)
-    else:
-        signs = (
-            np.random.default_rng(seed).choice([-1, 1], (permutations + 1, subjects)).astype(float)
-        )
-        signs[0] = 1
-    scores = np.where(np.isfinite(scores), scores, np.nan)
-    # Flips keep the sum of squares, so t rises with the sum of the scaled values.
-    units = scores / np.maximum(np.linalg.norm(scores, axis=0), np.finfo(float).tiny)
-    tested = np.flatnonzero(~np.isnan(units[0]))
-    step = max(1, SUMS_AT_ONCE // len(signs))
-    starts = tqdm(range(0, max(len(tested), 1), step), "Sign flips", delay=3, leave=False)
-    explained, factors = units.sum(axis=0) ** 2 / subjects, np.asarray(widening)
-    shrunk = 1 / np.sqrt(explained + factors * (1 - explained))  # what divides t by √widening
-
-    def sums(columns: Ints) -> Floats:
-        flipped = signs @ units[:, columns]
-        flipped[0] *= shrunk[columns]
-        return flipped
-
-    test = maximum_test((sums(tested[start : start + step]) for start in starts), 0)
-    p, p_family = np.full((2, scores.shape[1]), np.nan)
-    p[tested], p_family[tested] = test.p, test.p_corrected
-    with np.errstate(invalid="ignore", divide="ignore"):
-        t = units.mean(axis=0) / units.std(axis=0, ddof=1) * np.sqrt(subjects / factors)
-    return SignFlips(t, p, p_family, len(signs), exact)
+def share_reaching(maxima: Floats, levels: Floats) -> Floats:
+    """For each level, the share of the resamples' maxima that are at least as high. NaN stays."""
+    below = np.searchsorted(np.sort(maxima), levels)
+    return np.where(np.isnan(levels), np.nan, (len(maxima) - below) / len(maxima))

@@ -13,7 +13,10 @@ from rsaflow.errors import InputError
 
 FilePath = str | Path
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp")
-VOLUME_SUFFIXES = (".nii", ".nii.gz", ".hdr", ".img", ".hdr.gz", ".img.gz")
+CIFTI_SUFFIXES = (".dtseries.nii", ".dscalar.nii", ".dlabel.nii")
+SURFACE_SUFFIXES = (*CIFTI_SUFFIXES, ".gii", ".gii.gz", ".annot")
+VOLUME_SUFFIXES = (".nii", ".nii.gz", ".hdr", ".img", ".hdr.gz", ".img.gz", ".mgz", ".mgh")
+BRAIN_SUFFIXES = (*VOLUME_SUFFIXES, *SURFACE_SUFFIXES)
 POINTERS = (b"/annex/objects/", b"version https://git-lfs")
 # The files that this process has written, which a job lists in the ledger of results.
 written: list[Path] = []

@@ -1,4 +1,4 @@
-"""NIfTI and Analyze images, with sizes of space in millimetres and of time in seconds."""
+"""NIfTI, Analyze and FreeSurfer volumes, with sizes in millimetres and times in seconds."""
 
 import math
 import re
@@ -15,9 +15,9 @@ from isal import igzip, isal_zlib
 from nibabel.filebasedimages import ImageFileError
 from nibabel.spatialimages import HeaderDataError
 
-from rsaflow.arrays import Array, Floats
-from rsaflow.errors import InputError
-from rsaflow.io.files import FilePath, replacing, require_content
+from rsaflow.arrays import Array, Floats, Ints
+from rsaflow.errors import InputError, listing
+from rsaflow.io.files import CIFTI_SUFFIXES, FilePath, replacing, require_content
 from rsaflow.io.paths import entities
 
 RAW = "raw"  # the space of a run that is named as in a raw BIDS data set
@@ -39,37 +39,52 @@ class Grid:
     named: str = ""  # the space that the file's name gives
     fault: str = ""  # why the header cannot place the voxels, to follow "its header"
 
-    def matches(self, other: Grid) -> bool:
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    def matches(self, other: object) -> bool:
+        if not isinstance(other, Grid):
+            return False
         return self.shape == other.shape and np.allclose(self.affine, other.affine, atol=1e-3)
 
-    def x_mm(self) -> Floats:
-        """Each voxel's position on the axis from the subject's left to right."""
-        indices = np.indices(self.shape).reshape(3, -1, order="F")
-        return self.affine[0, :3] @ indices + self.affine[0, 3]
+    def positions(self, voxels: Ints) -> Floats:
+        """(voxels, 3) in mm."""
+        indices = np.column_stack(np.unravel_index(voxels, self.shape, order="F"))
+        return indices @ self.affine[:3, :3].T + self.affine[:3, 3]
 
 
 @contextmanager
-def _readable(path: FilePath) -> Iterator[None]:
+def readable(path: FilePath, kind: str = "NIfTI", faults: Any = UNREADABLE) -> Iterator[None]:
     try:
         yield
-    except UNREADABLE as e:
+    except InputError:
+        raise
+    except faults as e:
         require_content(path)
-        reason = str(e).splitlines()[0]
+        reason = (str(e) or type(e).__name__).splitlines()[0]
         raise InputError(
-            f"{path}: this cannot be read as NIfTI ({reason}). If it is cut short or damaged, "
+            f"{path}: this cannot be read as {kind} ({reason}). If it is cut short or damaged, "
             "copy it again."
         ) from None
 
 
 def _open(path: FilePath) -> Any:
-    with _readable(path):
+    with readable(path):
         image: Any = nib.load(path)
+    if isinstance(image, nib.Cifti2Image):
+        raise InputError(
+            f"{path}: this is CIFTI, which is read if it is dense and its name ends in "
+            f"{listing(CIFTI_SUFFIXES)}."
+        )
+    if isinstance(image, nib.MGHImage) and image.shape[1:3] == (1, 1):
+        raise InputError(f"{path}: this holds vertices. Convert it to GIFTI, with mri_convert.")
     # AFNI lists its estimates along the fifth axis.
-    volumes = [side for side in image.shape[3:] if side > 1]
-    if not isinstance(image, nib.AnalyzeImage) or image.ndim < 3 or len(volumes) > 1:
+    is_volume = isinstance(image, nib.AnalyzeImage | nib.MGHImage) and image.ndim >= 3
+    if not is_volume or sum(side > 1 for side in image.shape[3:]) > 1:
         raise InputError(
             f"{path}: this must be a 3-D or 4-D image in a .nii or .nii.gz file, or in a pair of "
-            ".hdr and .img files."
+            ".hdr and .img files; or a surface in a .gii or .dtseries.nii file."
         )
     if math.prod(image.shape[:3]) > MOST_VOXELS or math.prod(image.shape) > MOST_VALUES:
         raise InputError(
@@ -80,12 +95,14 @@ def _open(path: FilePath) -> Any:
 
 
 def read_shape(path: FilePath) -> tuple[int, ...]:
-    return _open(path).shape
+    return tuple(map(int, _open(path).shape))
 
 
 def read_grid(path: FilePath) -> Grid:
     image, named = _open(path), entities(path)
     affine, header = image.affine.copy(), image.header
+    if isinstance(image, nib.MGHImage):
+        return Grid(read_shape(path)[:3], affine, 1, named.get("space", "fsnative"))
     affine[:3] *= MILLIMETRES.get(_units(image)[0], 1.0)
     if "sform_code" in header:
         space = int(header["sform_code"] or header["qform_code"])
@@ -113,19 +130,13 @@ def _units(image: Any) -> tuple[str, str]:
     return image.header.get_xyzt_units() if "xyzt_units" in image.header else ("", "")
 
 
-def require_same_grid(path: str, reference: str) -> None:
-    if not read_grid(path).matches(read_grid(reference)):
-        raise InputError(
-            f"{path}: its voxels are not where those of {reference} are. Realign a session's "
-            "runs, and its localizer, onto one grid first."
-        )
-
-
 def read_time_axis(path: FilePath) -> tuple[int, float, float, bool]:
     """A run's volumes, the header's step and offset in seconds, and whether it is just 1."""
     image = _open(path)
     if image.ndim < 4 or image.shape[3] < 2:
         raise InputError(f"{path}: a run must be a 4-D image, and this has shape {image.shape}.")
+    if isinstance(image, nib.MGHImage):
+        return int(image.shape[3]), float(image.header["tr"]) / 1000, 0, False
     unit = _units(image)[1]
     # Through its shortest decimal, so that a stored 1.97 stays 1.97.
     step, offset = (
@@ -139,7 +150,7 @@ def read_time_axis(path: FilePath) -> tuple[int, float, float, bool]:
 def _stored(path: FilePath) -> Iterator[Any]:
     """The image's array proxy. ISA-L inflates several times as fast as nibabel's zlib."""
     image = _open(path)
-    with _readable(path):
+    with readable(path):
         if not str(path).lower().endswith(".nii.gz"):
             yield image.dataobj
             return
@@ -148,15 +159,11 @@ def _stored(path: FilePath) -> Iterator[Any]:
             stream.read()  # gzip checks its checksum only at the end
 
 
-def count_volumes(path: FilePath) -> int:
-    return math.prod(read_shape(path)[3:])
-
-
 def read_volumes(path: FilePath) -> Iterator[Array]:
-    """One at a time, for a file too large to hold."""
+    """Flat, and one at a time, for a file too large to hold."""
     with _stored(path) as stored:
         for volume in np.ndindex(stored.shape[3:]):
-            yield stored[..., *volume]
+            yield stored[..., *volume].ravel(order="F")
 
 
 def read_stored(path: FilePath) -> tuple[Array, float, float]:
@@ -165,12 +172,6 @@ def read_stored(path: FilePath) -> tuple[Array, float, float]:
         values = stored.get_unscaled()
     series = np.asarray(values).reshape(math.prod(stored.shape[:3]), -1, order="F").T
     return series, float(stored.slope), float(stored.inter)
-
-
-def read_maps(path: FilePath) -> Array:
-    """(volumes, voxels)."""
-    values, slope, intercept = read_stored(path)
-    return values if (slope, intercept) == (1, 0) else values * slope + intercept
 
 
 def write_image(

@@ -12,7 +12,8 @@ from pathlib import Path
 from rsaflow.arrays import natural_key
 from rsaflow.errors import InputError
 
-IMPORTED = "{imported}"
+IMPORTED, HEMI = "{imported}", "{hemi}"
+HEMISPHERES = (("L", "R"), ("lh", "rh"), ("left", "right"))  # of BIDS, FreeSurfer and nilearn
 LABEL = r"[\w.-]+"
 HOLDS_A_SESSION = re.compile(r"[_.-](ses|sess|session|run)([-_]?\d|-)", re.IGNORECASE)
 SUMMARIES = {"all", "average", "avg", "group", "mean"}
@@ -84,9 +85,32 @@ def resolve(path: str, beside: str | Path, imported: str) -> str:
         full = Path(os.path.realpath(full.parent)) / full.name
     moves_along = not joined.is_absolute() or full.is_relative_to(Path.cwd())
     located = os.path.relpath(full) if moves_along else str(full)
-    if re.search(r"[{}]", re.sub(r"\{(subject|session)\}", "", located)):
-        raise InputError(f"{located}: braces in a path may hold only {{subject}} or {{session}}.")
+    if re.search(r"[{}]", re.sub(r"\{(subject|session)\}", "", located).replace(HEMI, "")):
+        raise InputError(
+            f"{located}: braces in a path may hold only {{subject}} or {{session}}, and for "
+            "surfaces {hemi}."
+        )
     return located
+
+
+def hemispheres(path: str | Path) -> list[str]:
+    """The left and the right file that a path with {hemi} stands for; or just the path."""
+    if HEMI not in (path := str(path)):
+        return [path]
+    spellings = [[path.replace(HEMI, side) for side in sides] for sides in HEMISPHERES]
+    return next((both for both in spellings if any(map(_matching, both))), spellings[0])
+
+
+def _matching(template: str) -> list[str]:
+    return glob.glob(re.sub(r"\{(subject|session)\}", "*", glob.escape(template)))  # noqa: PTH207
+
+
+def each_hemisphere(paths: Iterable[str]) -> list[str]:
+    return [file for path in paths for file in hemispheres(path)]
+
+
+def all_there(paths: Iterable[str]) -> bool:
+    return all(Path(file).is_file() for file in each_hemisphere(paths))
 
 
 def shared_names(paths: Iterable[str], folder: str = ".") -> dict[str, str]:
@@ -109,19 +133,19 @@ def entities(file: str | Path) -> dict[str, str]:
 
 def identity(file: str) -> object:
     """The same for a file and for links to it."""
-    status = Path(file).stat() if Path(file).exists() else None
+    first = Path(hemispheres(file)[0])
+    status = first.stat() if first.exists() else None
     return (status.st_dev, status.st_ino) if status and status.st_ino else file
 
 
 def find_members(template: str) -> list[Member]:
     """The subjects and sessions for which a file matches the template."""
-    pattern = re.escape(template)
+    pattern = re.escape(template := hemispheres(template)[0])
     for name in ("subject", "session"):
         placeholder = re.escape(f"{{{name}}}")
         pattern = pattern.replace(placeholder, f"(?P<{name}>[^/]+?)", 1)
         pattern = pattern.replace(placeholder, f"(?P={name})")
-    candidates = glob.glob(re.sub(r"\{(subject|session)\}", "*", glob.escape(template)))  # noqa: PTH207
-    matches = (re.fullmatch(pattern, path) for path in candidates)
+    matches = (re.fullmatch(pattern, path) for path in _matching(template))
     members = [Member(**match.groupdict()) for match in matches if match]
     if not members:
         raise InputError(f"{template}: no file matches. Paths start from the study file's folder.")
@@ -143,3 +167,8 @@ def empty_folders(template: str) -> list[Member]:
                 )
             )
     return empty
+
+
+def file_safe(text: str) -> str:
+    """A name that may be any text, as it goes into file names."""
+    return re.sub(r"[^\w.-]", "-", text)[:80]

@@ -17,6 +17,7 @@ Row = dict[str, Any]
 FORMULA = re.compile(r"'*([=@]|[+-](?!([\d.]*|[\d.]+e[+-]?\d+|inf)$))")
 # These hold the user's own words, which stay text even when they look like numbers.
 RDM_NAMES = {"a", "b", "brain", "contrast", "member", "model", "rdm", "run", "side", "source"}
+RDM_NAMES |= {"parcel", "peak_region"}
 CONDITION_NAMES = {"category", "first", "group", "id", "level", "mark", "second", "set"}
 
 

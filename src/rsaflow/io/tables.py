@@ -30,7 +30,7 @@ THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 OTHER_FORMATS = {
     **dict.fromkeys(
-        [".safetensors", ".pt", ".pth", ".fif", ".set", ".gii", ".mgz", ".head", ".brik", ".zarr"],
+        [".safetensors", ".pt", ".pth", ".fif", ".set", ".head", ".brik", ".zarr"],
         "Save its array with NumPy, as .npy or .npz, and give the source its `ids`.",
     ),
     **dict.fromkeys(

@@ -4,6 +4,7 @@ import base64
 import io
 import platform
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -23,10 +24,9 @@ from rsaflow.workflow.schedule import Schedule
 from rsaflow.workflow.schema import MODULES, study_model
 from rsaflow.workflow.step import Step
 
-TEMPLATES = ("page.html", "page.css", "methods.html")
+TEMPLATES = ("page.html", "page.css", "page.js", "methods.html")
 SOFTWARE = ("rsaflow", "snakemake", *sorted(LIBRARIES.values()))
 PICTURE_WIDTH = 1600
-MOST_ROWS = 300
 # The works that several parts cite. A part gives any other in full, where it cites it.
 REFERENCES = {
     "Nichols and Holmes 2002": (
@@ -55,7 +55,7 @@ class Listing(NamedTuple):
 class WriteReport(Step):
     study: str  # as JSON
     pictures: dict[str, dict[str, str]]  # for each section, its figures' names and titles
-    headings: dict[str, str]  # of the tables
+    headings: dict[str, tuple[str, int]]  # of the tables, with the rows to show
     methods: list[tuple[str, dict[str, Any]]]  # each part's template and facts
     categories: list[str]
     averaged: bool
@@ -68,12 +68,12 @@ class WriteReport(Step):
             pictures["quality" if figure.quality else "figures"][name] = name.replace("_", " ")
         for source in plan.sources.values() if plan.study.figures.triptychs != "none" else ():
             pictures["triptychs"] |= {
-                f"triptych_{name}": plan.label(name) for name in source.places
+                f"triptych_{name}": plan.label(name) for name in source.regions
             }
         return cls(
             study=plan.study.model_dump_json(exclude_unset=True),
             pictures=pictures,
-            headings={name: table.about for name, (table, _) in schedule.tables.items()},
+            headings={name: (t.about, t.most_shown) for name, (t, _) in schedule.tables.items()},
             methods=[(part.methods(), dict(part.facts())) for part in plan.parts],
             categories=plan.categories,
             averaged=any(len(source.members) > 1 for source in plan.sources.values()),
@@ -87,7 +87,7 @@ class WriteReport(Step):
     def run(self, job: Running) -> None:
         study = study_model().model_validate_json(self.study)
         files = {Path(file).stem: file for file in job.input.tables}
-        listings = {name: _listing(name, file) for name, file in files.items()}
+        listed = [(name, *both) for name, both in self.headings.items() if both[0]]
         rows = cache(lambda table: read_rows(files[table]) if table in files else [])
         sources = {name: read_text(Path(__file__).with_name(name)) for name in TEMPLATES}
         environment = jinja2.Environment(
@@ -127,6 +127,8 @@ class WriteReport(Step):
         }
         page = environment.get_template("page.html").render(
             **pictures,
+            script=sources["page.js"],
+            script_hash=base64.b64encode(sha256(sources["page.js"].encode()).digest()).decode(),
             conditions=len(job.conditions.ids),
             averaged=self.averaged,
             methods=[
@@ -135,7 +137,7 @@ class WriteReport(Step):
             references=bibliography,
             claims=[row for file in job.input.get("claims", ()) for row in read_rows(file)],
             cautions=rows("cautions") if "cautions" in files else None,
-            tables=[(listings[name], about) for name, about in self.headings.items() if about],
+            tables=[(_listing(name, files[name], most), about) for name, about, most in listed],
             inputs=rows("inputs"),
         )
         write_text(job.output.report, page)
@@ -153,7 +155,7 @@ def _picture(title: str, stem: str) -> Picture:
     return Picture(title, Path(stem).name, source, image.size, read_text(f"{stem}.txt").strip())
 
 
-def _listing(name: str, file: str) -> Listing:
+def _listing(name: str, file: str, most: int) -> Listing:
     frame = read_frame(file)
     numeric = [kind.kind in "if" for kind in frame.dtypes]
     rows = [
@@ -161,6 +163,6 @@ def _listing(name: str, file: str) -> Listing:
             "" if cell != cell else cell_text(cell) if number else str(cell)
             for cell, number in zip(row, numeric, strict=True)
         ]
-        for row in frame.head(MOST_ROWS).itertuples(index=False)
+        for row in frame.head(most).itertuples(index=False)
     ]
     return Listing(name, list(frame.columns), numeric, rows, len(frame))

@@ -83,6 +83,14 @@ class Stack:
         return cls(rdm.ids, [member], [place], rdm.pairs[None, None], known)
 
     @classmethod
+    def empty(cls, ids: Sequence[str], place: str, member: Member) -> Self:
+        """For a place where nothing was measured, in either half."""
+        pairs, known = np.full((1, 1, math.comb(len(ids), 2)), np.nan), np.array([[Provenance([])]])
+        return cls(
+            ids, [member], [place], pairs, known, [cls(ids, [member], [place], pairs, known)] * 2
+        )
+
+    @classmethod
     def standing_in(cls, ids: Sequence[str], source: str, member: Member = EVERYONE) -> Self:
         """Of arbitrary values, for an RDM that is yet to be measured."""
         rng = np.random.default_rng(list(member.name(source).encode()))
@@ -126,6 +134,18 @@ class Stack:
 
     def where(self, wanted: Callable[[Member], bool]) -> Stack:
         return self._of(wanted)
+
+    def in_order(self, members: Sequence[Member]) -> Stack:
+        """Of these members, in this order."""
+        if list(members) == list(self.members):
+            return self
+        return Stack.of_members([self.where(member.__eq__) for member in members])
+
+    def measured(self) -> Stack:
+        """Without the members in whom its one place is empty, as a parcel may be."""
+        rows = zip(self.members, self.provenance[:, 0], strict=True)
+        empty = {member for member, known in rows if not known.conditions}
+        return self._of(lambda member: member not in empty) if empty else self
 
     def on_pairs(self, counted: Bools) -> Stack:
         """With NaN for all but these (members, pairs)."""

@@ -4,13 +4,14 @@ import hashlib
 import io
 import json
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from rsaflow.arrays import Floats
+from rsaflow.arrays import Array, Floats
 from rsaflow.distances.noise import Noise
 from rsaflow.io.files import FilePath
 from rsaflow.io.paths import Member
@@ -28,54 +29,110 @@ def write_stack(
     axis: Axis = "place",
 ) -> None:
     """The pieces must fill every place of every member, each with some or all of the ids."""
-    shape, size = (len(members), len(places)), len(ids)
-    rows, columns = ({name: at for at, name in enumerate(names)} for names in (members, places))
     with _open(path, "w") as file:
+        into = _Writer(file, ids, members, places, axis)
+        for piece in (piece.over(ids) for piece in pieces):
+            saved = cache(into.save)
+            for row, column in np.ndindex(piece.provenance.shape):
+                cell = into.rows[piece.members[row]], into.columns[piece.places[column]]
+                for name, layer in zip(LAYERS, (piece, *piece.halves), strict=False):
+                    into.pairs(name)[cell] = layer.pairs[row, column]
+                    into.keys[name][cell] = saved(layer.provenance.item(row, column))
+                if (across := piece.two_sets.get(piece.places[column])) is not None:
+                    into.two_sets(cell[1])[cell[0]] = across[row]
+        into.finish()
+
+
+def join_stacks(
+    path: FilePath, members: Sequence[Member], places: Sequence[str], pieces: Sequence[FilePath]
+) -> None:
+    """From files that each have a run of the members and of the places. Nothing is decoded."""
+    with _open(path, "w") as file:
+        into = None
+        for name in pieces:
+            with _open(name, "r") as piece:
+                ids, people, held, axis = json.loads(piece["labels"][()])
+                into = into or _Writer(file, ids, members, places, axis)
+                row, column = into.rows[Member(*people[0])], into.columns[held[0]]
+                block = slice(row, row + len(people)), slice(column, column + len(held))
+                for layer in (layer for layer in LAYERS if layer in piece):
+                    into.pairs(layer)[block] = piece[layer]["pairs"][()]
+                    into.keys[layer][block] = piece[layer]["provenance"][()]
+                for key in (key for key in piece["provenance"] if key not in into.records):
+                    piece["provenance"].copy(key, into.records)
+                for offset, sets in piece.get("two_sets", {}).items():
+                    into.two_sets(column + int(offset))[block[0]] = sets[()]
+        assert into
+        into.finish()
+
+
+class _Writer:
+    def __init__(
+        self,
+        file: Any,
+        ids: Sequence[str],
+        members: Sequence[Member],
+        places: Sequence[str],
+        axis: Axis,
+    ) -> None:
         people = [[member.subject, member.session] for member in members]
         file["labels"] = json.dumps([list(ids), people, list(places), axis])
-        for piece in (piece.over(ids) for piece in pieces):
-            saved = cache(lambda known: _save_provenance(file, known))
-            for row, column in np.ndindex(piece.provenance.shape):
-                cell = rows[piece.members[row]], columns[piece.places[column]]
-                for name, layer in zip(LAYERS, (piece, *piece.halves), strict=False):
-                    pairs = _array(file, f"{name}/pairs", (*shape, layer.pairs.shape[-1]))
-                    pairs[cell] = layer.pairs[row, column]
-                    keys = file.require_dataset(f"{name}/provenance", shape, "S32")
-                    keys[cell] = saved(layer.provenance.item(row, column))
-                if (across := piece.two_sets.get(piece.places[column])) is not None:
-                    sets = _array(file, f"two_sets/{cell[1]}", (shape[0], size, size))
-                    sets[cell[0]] = across[row]
+        self.rows = {member: at for at, member in enumerate(members)}
+        self.columns = {place: at for at, place in enumerate(places)}
+        shape, size = (len(members), len(places)), len(ids)
+        array = partial(file.create_dataset, dtype=float, fill_time="never")
+        self.pairs = cache(lambda layer: array(f"{layer}/pairs", (*shape, math.comb(size, 2))))
+        self.two_sets = cache(lambda column: array(f"two_sets/{column}", (shape[0], size, size)))
+        self.keys: dict[str, Array] = defaultdict(lambda: np.zeros(shape, "S32"))
+        self.file, self.records = file, file.create_group("provenance")
+
+    def save(self, known: Provenance) -> str:
+        """Under a hash of its record."""
+        record = _record(known)
+        if (key := hashlib.sha256(record).hexdigest()[:32]) not in self.records:
+            self.records[key] = np.frombuffer(record, np.uint8)
+        return key
+
+    def finish(self) -> None:
+        for layer, keys in self.keys.items():
+            self.file[f"{layer}/provenance"] = keys
 
 
-def read_stack(path: FilePath, place: str | None = None, member: Member = EVERYONE) -> Stack:
+def read_stack(
+    path: FilePath, place: str | None = None, member: Member = EVERYONE, halves: bool = True
+) -> Stack:
     """The whole stack, or what `Stack.select` would take from it."""
-    (stack,) = read_places(path, [place], member)
+    (stack,) = read_places(path, [place], member, halves)
     return stack
 
 
 def read_places(
-    path: FilePath, wanted: Sequence[str | None] = (), member: Member = EVERYONE
+    path: FilePath,
+    wanted: Sequence[str | None] = (),
+    member: Member = EVERYONE,
+    halves: bool = True,
 ) -> Iterator[Stack]:
     """The stack of each wanted place in turn; by default, of every one. None is all at once."""
     with _open(path, "r") as file:
         ids, people, places, axis = json.loads(file["labels"][()])
         rows = [row for row, person in enumerate(people) if member.holds(Member(*person))]
         members = [Member(*people[row]) for row in rows]
-        loaded = np.frompyfunc(cache(lambda key: _load_provenance(file["provenance"][key])), 1, 1)
+        records, layers = file["provenance"], LAYERS if halves else LAYERS[:1]
         for place in wanted or places:
             first = 0 if place is None else places.index(place)
             columns = slice(first, len(places) if place is None else first + 1)
             labels = ids, members, places[columns]
-            whole, *halves = (
+            loaded = np.frompyfunc(cache(lambda key: _load_provenance(records[key])), 1, 1)
+            whole, *split = (
                 (layer["pairs"][rows, columns], loaded(layer["provenance"][rows, columns]))
-                for layer in filter(None, map(file.get, LAYERS))
+                for layer in filter(None, map(file.get, layers))
             )
             two_sets = {
                 name: file[f"two_sets/{column}"][rows]
                 for column, name in enumerate(places[columns], first)
                 if f"two_sets/{column}" in file
             }
-            stacks = [Stack(*labels, *half, axis=axis) for half in halves]
+            stacks = [Stack(*labels, *half, axis=axis) for half in split]
             yield Stack(*labels, *whole, stacks, two_sets, axis)
 
 
@@ -85,12 +142,8 @@ def _open(path: FilePath, mode: str) -> Any:
     return h5py.File(path, mode, locking=False)
 
 
-def _array(file: Any, name: str, shape: tuple[int, ...]) -> Any:
-    return file.require_dataset(name, shape, float, fill_time="never")
-
-
-def _save_provenance(file: Any, known: Provenance) -> str:
-    """As one record, under a hash of it: JSON, a zero, and then its arrays in single precision."""
+def _record(known: Provenance) -> bytes:
+    """JSON, a zero, and then its arrays in single precision."""
     arrays: list[bytes] = []
 
     def described(value: Any) -> Any:
@@ -100,11 +153,7 @@ def _save_provenance(file: Any, known: Provenance) -> str:
         arrays.append((value / scale).astype("<f4").tobytes())
         return scale, *value.shape
 
-    record = b"".join([json.dumps(known, default=described).encode(), b"\0", *arrays])
-    key = hashlib.sha256(record).hexdigest()[:32]
-    if f"provenance/{key}" not in file:
-        file[f"provenance/{key}"] = np.frombuffer(record, np.uint8)
-    return key
+    return b"".join([json.dumps(known, default=described).encode(), b"\0", *arrays])
 
 
 def _load_provenance(record: Any) -> Provenance:

@@ -142,7 +142,8 @@ class Study(Section):
     simulated: bool = False
     """Mark every figure and table as made from simulated data."""
     dataset: (
-        Literal["algonauts2019", "demo", "haxby2001", "kriegeskorte2008", "zhang2011"] | None
+        Literal["algonauts2019", "demo", "demo_brain", "haxby2001", "kriegeskorte2008", "zhang2011"]
+        | None
     ) = None
     """A shipped data set, whose files appear in the folder that paths call {imported}."""
 
@@ -155,7 +156,7 @@ class Study(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.dataset == "demo" and not self.simulated:
+        if (self.dataset or "").startswith("demo") and not self.simulated:
             raise ValueError("the demo's data is simulated, so `simulated` must be true.")
         return self
 

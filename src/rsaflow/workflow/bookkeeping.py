@@ -8,10 +8,12 @@ from typing import ClassVar
 
 import numpy as np
 
+from rsaflow.arrays import Floats
 from rsaflow.io.files import with_companions
 from rsaflow.io.matrices import write_rsatoolbox
-from rsaflow.io.paths import shared_names
+from rsaflow.io.paths import Member, shared_names
 from rsaflow.io.results import Row, read_rows
+from rsaflow.rdm import reordered, square, upper
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.step import Step, Table
 
@@ -25,9 +27,12 @@ class ImportDataset(Step):
 
 class GatherTable(Step):
     header: Sequence[str]
+    order: str
 
     def run(self, job: Running) -> None:
-        rows = (row for file in job.input.get("pieces", ()) for row in read_rows(file))
+        rows = [row for file in job.input.get("pieces", ()) for row in read_rows(file)]
+        if self.order:
+            rows.sort(key=lambda row: float(row[self.order]))
         job.write_table(job.output.table, rows, self.header)
 
 
@@ -66,16 +71,20 @@ class ExportRdms(Step):
 
     def run(self, job: Running) -> None:
         for (family, places), file in zip(self.families.items(), job.output, strict=True):
-            stacks = list(map(job.stack, places))
-            present = {name for stack in stacks for name in stack.conditions}
+            rdms, rows, present = list[tuple[str, Member]](), list[Floats](), set[str]()
+            for place, stack in job.stacks(places, halves=False):
+                rdms += ((place, member) for member in stack.members)
+                rows.append(stack.pairs[:, 0])
+                present.update(stack.conditions)
             ids = [name for name in job.conditions.ids if name in present]
-            rdms = [(place, member) for place in places for member in stacks[0].members]
+            if len(ids) < len(stack.ids):
+                rows = [upper(reordered(square(pairs), stack.ids, ids)) for pairs in rows]
             # rsatoolbox keeps the name `index` for positions.
             columns = [name for name in self.columns if name != "index"]
             write_rsatoolbox(
                 file,
-                np.vstack([stack.over(ids).pairs[:, 0] for stack in stacks]),
-                stacks[0].distance,
+                np.vstack(rows),
+                stack.distance,
                 {"study": self.study, "source": family} | ({"data": job.mark} if job.mark else {}),
                 {
                     "name": [member.name(place) for place, member in rdms],

@@ -107,8 +107,8 @@ class Plan:
 
     @cached_property
     def groups(self) -> list[str]:
-        """The group RDMs that are not models."""
-        names = (name for source in self.sources.values() for name in source.places)
+        """The group RDMs that are neither models nor parcels."""
+        names = (name for source in self.sources.values() for name in source.regions)
         return [name for name in names if name not in self.models]
 
     @cached_property
@@ -124,6 +124,8 @@ class Plan:
                 key for key, rdm in self.rdms.items() if not rdm.member.label or "_sub-" in name
             )
             hint = suggestion(name, known)
+            if any(rdm.about.parcel and rdm.about.family == name for rdm in self.rdms.values()):
+                hint = "That is an atlas. Name a parcel, or give it to `model_comparisons`."
             raise InputError(f"{self.file}: {where}: there is no RDM '{name}'. {hint}")
         return self.rdms[name]
 

@@ -27,7 +27,7 @@ class Rehearsal(Running):
         self.plan, self.conditions = plan, conditions
         self._joined = cache(self._join)
 
-    def stack(self, name: str) -> Stack:
+    def stack(self, name: str, halves: bool = True) -> Stack:
         source, place, member = self.plan.rdms[name]
         whole = self._joined(source, member)
         number = list(source.places).index(place)  # only stand-ins have several, which must differ

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from rsaflow.errors import InputError
 from rsaflow.io.conditions import read_conditions
-from rsaflow.io.files import VOLUME_SUFFIXES
+from rsaflow.io.files import BRAIN_SUFFIXES
 
 LEAST_MB, LEAST_MINUTES = 600, 5
 
@@ -23,7 +23,7 @@ class Size:
 
     pairs: float  # cells of one RDM
     maps: float  # conditions × voxels
-    run: float  # values in the largest NIfTI input
+    run: float  # values in the largest image of the brain
     series: float  # values in all of them
     text: float  # bytes of the other inputs
     resamples: float  # the larger of permutations and bootstraps
@@ -50,14 +50,14 @@ def measure(files: Sequence[str], conditions_file: str, resamples: int) -> Size:
         conditions = _count_conditions(conditions_file)
     for file in files:
         with suppress(InputError, OSError):
-            if file.lower().endswith(VOLUME_SUFFIXES):
+            if file.lower().endswith(BRAIN_SUFFIXES):
                 shapes.append(_shape(file))
             else:
                 text += Path(file).stat().st_size
-    values = [math.prod(shape) for shape in shapes]
+    values = [voxels * volumes for voxels, volumes in shapes]
     counts = (
         conditions**2,
-        conditions * max((math.prod(shape[:3]) for shape in shapes), default=0),
+        conditions * max((voxels for voxels, _ in shapes), default=0),
         max(values, default=0),
         sum(values),
         text,
@@ -68,10 +68,10 @@ def measure(files: Sequence[str], conditions_file: str, resamples: int) -> Size:
 
 
 @cache
-def _shape(file: str) -> tuple[int, ...]:
-    from rsaflow.io.nifti import read_shape  # would slow the start of every job
+def _shape(file: str) -> tuple[int, int]:
+    from rsaflow.io.brains import count_volumes, read_grid  # would slow the start of every job
 
-    return read_shape(file)
+    return read_grid(file).size, count_volumes(file)
 
 
 @cache

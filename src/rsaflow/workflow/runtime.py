@@ -4,7 +4,7 @@ import gc
 import re
 import sys
 import traceback
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -23,6 +23,10 @@ from rsaflow.workflow.step import NOTE_COLUMNS, AnySettings, Settings
 
 FAILED = "Error: "
 SIMULATED = "simulated"
+
+
+class EmptyParcel(InputError):
+    pass
 
 
 class Orders(Settings):
@@ -50,11 +54,19 @@ class Running:
     def conditions(self) -> Conditions:
         return read_conditions(self.orders.conditions)
 
-    def stack(self, name: str) -> Stack:
+    def stack(self, name: str, halves: bool = True) -> Stack:
         """The sessions or subjects behind one of the job's RDMs."""
         source, place, member = self.orders.rdms[name]
         file = next(file for file in self.input.stacks if Path(file).stem == source)
-        return read_stack(file, place, member)
+        if not (stack := read_stack(file, place, member, halves).measured()).members:
+            raise EmptyParcel(f"'{name}' has no data: `exclusions.tsv` says why. Name another RDM.")
+        return stack
+
+    def stacks(self, names: Iterable[str], halves: bool = True) -> Iterator[tuple[str, Stack]]:
+        """Those that have any data, one at a time."""
+        for name in names:
+            with suppress(EmptyParcel):
+                yield name, self.stack(name, halves)
 
     def note(self, notes: Iterable[Note], source: str, member: str = "") -> None:
         """Keep what the job left out or decided, for its log and the tables of notes."""

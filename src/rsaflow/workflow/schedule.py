@@ -54,7 +54,7 @@ class Schedule:
     @cached_property
     def steps(self) -> list[Step]:
         plan, name = self.plan, self.study.dataset
-        importer = "rsaflow.simulate.demo" if name == "demo" else f"rsaflow.datasets.{name}"
+        importer = f"rsaflow.{'simulate' if str(name).startswith('demo') else 'datasets'}.{name}"
         families: dict[str, list[str]] = {}
         for source in plan.sources.values():
             for rdm, place in source.places.items():
@@ -65,7 +65,7 @@ class Schedule:
             *self._hashing,
             *self.figures.values(),
             *(
-                GatherTable(key=key, header=table.columns)
+                GatherTable(key=key, header=table.columns, order=table.order)
                 for key, (table, _) in self.tables.items()
             ),
             ImportDataset(modules=[importer]),

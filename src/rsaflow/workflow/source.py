@@ -3,15 +3,18 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple
+
+import numpy as np
 
 from rsaflow.errors import InputError
 from rsaflow.io.files import replacing
 from rsaflow.io.matrices import write_square
 from rsaflow.io.paths import Member, levels
 from rsaflow.rdm import reordered, square
-from rsaflow.stacks.stack import Axis, Recording, Stack
-from rsaflow.stacks.storage import read_places, write_stack
+from rsaflow.stacks.stack import EVERYONE, Axis, Recording, Stack
+from rsaflow.stacks.storage import join_stacks, read_places, write_stack
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.step import NOTES, Step, Table
 
@@ -28,6 +31,7 @@ class Measure(Step):
     places: Sequence[str] = ()
     recordings: Sequence[Sequence[Recording]] = ()  # for each member
     exported: Sequence[Member] = ()  # those whose RDMs it saves as tables
+    regions: Sequence[str] = ()  # of any other place, only the group's is saved
 
     def outputs(self, folder: str) -> Mapping[str, str]:
         """Files that it writes besides its stack and its tables, by name."""
@@ -37,16 +41,23 @@ class Measure(Step):
         """Parts of any size, which together fill every place of every member."""
         raise NotImplementedError
 
-    def run(self, job: Running) -> None:
+    def write(self, job: Running, file: Path) -> None:
         parts = map(self._recorded, self.stacks(job))
+        write_stack(file, job.conditions.ids, self.members, self.places, parts, self.axis)
+
+    def run(self, job: Running) -> None:
         # The stack is the job's declared output, so it is the last file to appear.
         with replacing(job.output.stack) as file:
-            write_stack(file, job.conditions.ids, self.members, self.places, parts, self.axis)
-            for stack in read_places(file) if self.exported else ():
-                for level in self.exported:
-                    share, name = stack.select(level), level.name(stack.places[0])
+            self.write(job, file)
+            wanted = self.places if EVERYONE in self.exported else self.regions
+            for stack in (
+                read_places(file, wanted, halves=False) if self.exported and wanted else ()
+            ):
+                (place,) = stack.places
+                for level in self.exported if place in self.regions else [EVERYONE]:
+                    share = stack.select(level).measured()
                     for inner in ("", "two_sets/")[: 1 + bool(share.two_sets)]:
-                        _export(share, job.folder, inner, name)
+                        _export(share, job.folder, inner, level.name(place))
 
     def _recorded(self, part: Stack) -> Stack:
         """A source names its recordings itself only if it knows them better than the plan."""
@@ -69,8 +80,8 @@ class OverTime(Measure):
 class JoinStack(Measure):
     tables: ClassVar = {}
 
-    def stacks(self, job: Running) -> Iterable[Stack]:
-        return (part for file in job.input.pieces for part in read_places(file))
+    def write(self, job: Running, file: Path) -> None:
+        join_stacks(file, self.members, self.places, job.input.pieces)
 
 
 class ExportTables(Step):
@@ -92,6 +103,8 @@ def _export(stack: Stack, folder: str, inner: str, name: str) -> None:
         write_square(path, reordered(matrix, stack.ids, ids), ids)
     elif inner:
         raise InputError(f"{path}: '{name}' has no such table.")
+    elif not stack.members:
+        write_square(path, np.full((len(stack.ids),) * 2, np.nan), stack.ids)
     else:
         write_square(path, (rdm := stack.rdm()).matrix, rdm.ids)
 
@@ -100,6 +113,7 @@ class Place(NamedTuple):
     family: str  # the key under which the study file describes it
     title: str
     two_sets: bool = False
+    parcel: str = ""  # its name in its atlas. Parcels are too many to get a figure and files each
 
 
 class Timed(NamedTuple):
@@ -129,6 +143,11 @@ class Source:
         return levels(self.members)
 
     @cached_property
+    def regions(self) -> list[str]:
+        """The places that are no parcels."""
+        return [name for name, place in self.places.items() if not place.parcel]
+
+    @cached_property
     def steps(self) -> list[Step]:
         """Each writes the stack that its key names."""
         key, members, places = self.key, self.members, list(self.places)
@@ -141,7 +160,7 @@ class Source:
         if self.split:
             means = [level for level in self.levels if level not in members]
             steps.append(self.filled(JoinStack(), key, members, places, means))
-        for place in places if self.has_halves else ():
+        for place in self.regions if self.has_halves else ():
             rdms = [level.name(place) for level in self.levels]
             steps.append(ExportTables(key=f"{key}/{place}", rdms=rdms, inner=HALVES))
         return steps
@@ -155,7 +174,11 @@ class Source:
         exported: Sequence[Member] = (),
     ) -> M:
         which = {"key": key, "members": members, "places": places, "exported": exported}
-        return step.model_copy(update=which | {"recordings": list(map(self.recordings, members))})
+        regions = [
+            name for name in places if not (name in self.places and self.places[name].parcel)
+        ]
+        known = {"recordings": list(map(self.recordings, members)), "regions": regions}
+        return step.model_copy(update=which | known)
 
     def recordings(self, level: Member) -> list[Recording]:
         return [
@@ -172,4 +195,5 @@ class Source:
             for level in self.levels
             for name, place in self.places.items()
             for inner in ("", "two_sets/")[: 1 + place.two_sets]
+            if not (place.parcel and level.label)
         )

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, PlainSerializer
 
 from rsaflow.errors import about
+from rsaflow.io.paths import each_hemisphere
 from rsaflow.io.results import Caution
 from rsaflow.rdm import shared_ids
 from rsaflow.study.schema import FigureSpec
@@ -32,12 +33,15 @@ def _unpack(value: Any) -> Any:
 
 # Settings of any class, which travel as JSON: Snakemake ignores changes to an object.
 AnySettings = Annotated[Any, PlainSerializer(_pack), BeforeValidator(_unpack)]
+Files = Annotated[Sequence[str], AfterValidator(each_hemisphere)]
 
 
 class Table(NamedTuple):
     about: str = ""  # its heading in the report; '' keeps it out
     columns: Sequence[str] = ()  # which lead, and are there even with no rows
     gathered: bool = True  # under stats/; otherwise its pieces are only for a figure
+    order: str = ""  # a column of numbers to sort it by
+    most_shown: int = 300  # rows in the report
 
 
 NOTE_COLUMNS = ("source", "member", "kind", "id", "note")
@@ -53,9 +57,9 @@ class Step(Settings):
 
     tables: ClassVar[Mapping[str, Table]] = {}  # of which each job writes a piece
     key: str = "all"  # among the steps of its class
-    files: Sequence[str] = ()  # the study's own files that it reads
+    files: Files = ()  # the study's own files that it reads
     rdms: Sequence[str] = ()  # the RDMs whose stacks it reads
-    results: Sequence[str] = ()  # other jobs' files, where its rule cannot list them itself
+    results: Files = ()  # other jobs' files, where its rule cannot list them itself
     columns: Sequence[str] = ()  # those of the conditions table that matter, besides `id`
     images: bool = False
     modules: Sequence[str] = ()  # code that it imports by name

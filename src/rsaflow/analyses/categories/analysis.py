@@ -75,9 +75,10 @@ class CategoryTests(Part):
         position = {family: at for at, family in enumerate(plan.families)}
         for key, source in plan.sources.items() if plan.categories else ():
             of_source = (name for name in named if plan.rdms[name].source is source)
-            listed = dict.fromkeys([*source.places, *of_source])
+            listed = dict.fromkeys([*source.regions, *of_source])
             ordered = sorted(listed, key=lambda name: position[plan.rdms[name].about.family])
-            yield TestCategories(**on(plan, key, ordered, plan.categories))
+            if ordered:
+                yield TestCategories(**on(plan, key, ordered, plan.categories))
         for key, pair in pairs.items() if plan.categories else ():
             yield CompareCategories(**on(plan, key, pair, plan.categories))
         for name, spec in plan.figures.items():

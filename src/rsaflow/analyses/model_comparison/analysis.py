@@ -5,7 +5,7 @@ from functools import cached_property
 
 from rsaflow.analyses.model_comparison.comparing import CONTRAST_TABLES, TABLES, CompareModels
 from rsaflow.analyses.model_comparison.settings import ContrastPage, Keys, ModelComparison
-from rsaflow.analyses.model_comparison.sides import Sides, sides_of
+from rsaflow.analyses.sides import Sides, sides_of
 from rsaflow.analyses.subjects import members_of, on_subjects, require_everyone, subjects_of
 from rsaflow.errors import InputError, Problems, about, listing, suggestion
 from rsaflow.io.participants import label_files
@@ -37,13 +37,17 @@ class ModelComparisons(Part):
                 who = listing(name for name, why in sides.left_out.items() if why == reason)
                 yield f"the contrast '{sides.contrast}' leaves out {who}, with {reason}."
 
+    def labels(self, step: CompareModels) -> dict[str, str]:
+        """Of its models and RDMs."""
+        spec, label = step.spec, self.plan.label
+        labels = self.plan.predictions(spec, f"model_comparisons.{step.key}")
+        labels |= {key: f"{label(model)} (own)" for key, model in spec.own.items()}
+        return labels | {key: key for key in spec.weighted} | {r: label(r) for r in step.explained}
+
     def figures(self) -> Mapping[str, Figure]:
         figures = {}
         for step in self._steps:
-            name, spec, label = step.key, step.spec, self.plan.label
-            labels = self.plan.predictions(spec, f"model_comparisons.{name}")
-            labels |= {key: f"{label(model)} (own)" for key, model in spec.own.items()}
-            labels |= {key: key for key in spec.weighted} | {r: label(r) for r in step.explained}
+            name, spec, labels = step.key, step.spec, self.labels(step)
             kind = "model_grid" if step.explained[1:] else "model_comparison"
             shown = [(CompareModels, [name], TABLES)]
             figures[f"model_comparison_{name}"] = self.page(kind, spec, shown, labels=labels)
@@ -81,6 +85,7 @@ class ModelComparisons(Part):
         columns = [*spec.pairs.between, *spec.pairs.within, *own_columns]
         fields = on_subjects(plan, name, where, members, [*models, *own_rdms], columns)
         generalise = self._generalise(spec, members, where)
+        fields["parcels"] = [r for r in members if plan.rdms[r].about.parcel and r not in spec.rdm]
         return CompareModels(**fields, spec=spec, generalise=generalise, contrasts=contrasts)
 
     def _generalise(

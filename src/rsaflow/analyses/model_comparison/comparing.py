@@ -1,6 +1,6 @@
 """The job of one comparison: all its RDMs, their sessions and their contrasts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
@@ -9,8 +9,8 @@ from tqdm import tqdm
 
 from rsaflow.analyses.model_comparison import contrasting, rows
 from rsaflow.analyses.model_comparison.settings import ModelComparison
-from rsaflow.analyses.model_comparison.sides import Sides
 from rsaflow.analyses.model_comparison.task import Task
+from rsaflow.analyses.sides import Sides
 from rsaflow.analyses.subjects import (
     Labels,
     OnSubjects,
@@ -54,6 +54,7 @@ class CompareModels(OnSubjects):
     spec: ModelComparison
     generalise: Generalisation
     contrasts: Sequence[Sides] = ()
+    parcels: Sequence[str] = ()  # the RDMs that stand for an atlas, and may be left out
 
     def needs(self, size: Size) -> tuple[float, float]:
         megabytes, seconds = super().needs(size)
@@ -66,10 +67,11 @@ class CompareModels(OnSubjects):
             labels, asked, tasks = self.labels(job), self._question(job), dict[str, Task]()
             # Stand-ins are there for only some of the subjects.
             owners = [set(job.stack(n).subjects) for n in self.spec.own_models if n in self.rdms]
-            for rdm in self.explained:
+            alike = set(self.parcels[1:]) - self._contrasted
+            for rdm in (rdm for rdm in self.explained if rdm not in alike):
                 subjects = set(self.data(job, rdm).subjects)
                 if subjects and all(subjects <= known for known in owners):
-                    tasks[rdm] = self._task(job, rdm, labels, asked)
+                    tasks[rdm] = self._task(job, self.data(job, rdm), labels, asked)
                     units = tasks[rdm].scores().samples.units
                     if self.generalise != "subjects":
                         require_units(units)
@@ -81,16 +83,12 @@ class CompareModels(OnSubjects):
     def run(self, job: Running) -> None:
         spec, tables = self.spec, {name: list[Row]() for name in self.tables}
         with about(f"model comparison '{self.key}'"):
-            labels, asked, tasks = self.labels(job), self._question(job), dict[str, Task]()
-            for rdm in tqdm(self.explained, "Comparing models", unit="RDM", delay=3):
-                task = self._task(job, rdm, labels, asked)
-                tasks |= {rdm: task} if self.contrasts else {}
-                for table, part in rows.of_one_rdm(task, rdm).items():
-                    tables[table] += ({"rdm": rdm, **row} for row in part)
-            for contrast in self.contrasts:
-                for table, part in contrasting.contrasted(contrast, tasks).items():
-                    tables[table] += part
-        places = counted(len(self.explained), "RDM")
+            for table, part in self._rows(job):
+                tables[table] += part
+        order = list(spec.contrasts)
+        for table in CONTRAST_TABLES:
+            tables[table].sort(key=lambda row: order.index(row["contrast"]))
+        places = counted(len(tables["noise_ceiling"]), "RDM")
         count = len(spec.models) + len(spec.own) + len(spec.weighted)
         self.correct(
             tables["model_scores"],
@@ -103,10 +101,53 @@ class CompareModels(OnSubjects):
             own = [row for row in tables["model_contrasts"] if row["contrast"] == name]
             family = f"{places} × " * (not stated.rdms) + counted(count, "model")
             self.correct(own, ["p", "relative_p"], family)
-            job.cautions += contrasting.cautions(name, own, asked.alpha)
+            job.cautions += contrasting.cautions(name, own, self.inference.alpha)
         self._note(job)
         for table in (table for table in tables if table not in (*CAUTIONS, *NOTES)):
             job.write_rows(table, ({"comparison": self.key, **row} for row in tables[table]))
+
+    @property
+    def _contrasted(self) -> set[str]:
+        """The RDMs that are set against another."""
+        return {rdm for contrast in self.spec.contrasts.values() for rdm in contrast.rdms or ()}
+
+    def _rows(self, job: Running) -> Iterator[tuple[str, Iterable[Row]]]:
+        """One RDM is in memory at a time, but for those that are set against another."""
+        kept: dict[str, Task] = {}
+        for rdm, task, scored in self._scored(job):
+            kept |= {rdm: task} if rdm in self._contrasted else {}
+            yield from ((k, [{"rdm": rdm, **row} for row in part]) for k, part in scored.items())
+            for contrast in (contrast for contrast in self.contrasts if contrast.rdm == rdm):
+                yield from self._contrast(job, contrast, {rdm: task}).items()
+        for contrast in (contrast for contrast in self.contrasts if contrast.rdm not in self.rdms):
+            yield from self._contrast(job, contrast, kept).items()
+
+    def _scored(self, job: Running) -> Iterator[tuple[str, Task, dict[str, list[Row]]]]:
+        """A parcel without scores, as one that a single subject has, is listed and left out."""
+        labels, asked, errors = self.labels(job), self._question(job), list[InputError]()
+        for rdm in tqdm(self.explained, "Comparing models", unit="RDM", delay=3):
+            try:
+                data = self.data(job, rdm)
+                if rdm in self.parcels and len(data.subjects) < 1 + (asked.over != "conditions"):
+                    raise InputError("too few subjects have data in it.")
+                task = self._task(job, data, labels, asked)
+                scored = rows.of_one_rdm(task, rdm)
+            except InputError as error:
+                errors.append(error)
+                if rdm not in self.parcels or len(errors) == len(self.explained):
+                    raise
+                job.note([exclusion("parcel", rdm, str(error))], self.key)
+            else:
+                yield rdm, task, scored
+
+    def _contrast(
+        self, job: Running, contrast: Sides, tasks: Mapping[str, Task]
+    ) -> dict[str, list[Row]]:
+        if sides := contrast.among({rdm: set(task.data.members) for rdm, task in tasks.items()}):
+            return contrasting.contrasted(sides, tasks)
+        reason = f"too few subjects have data in it for the contrast '{contrast.contrast}'"
+        job.note([exclusion("parcel", contrast.rdm, reason)], self.key)
+        return {}
 
     def _question(self, job: Running) -> Question:
         spec = self.spec
@@ -124,8 +165,8 @@ class CompareModels(OnSubjects):
                 models[key] = Model.of_subjects(own, data.ids)
         return models
 
-    def _task(self, job: Running, rdm: str, labels: Labels, asked: Question) -> Task:
-        data, pairs = self.data(job, rdm), self.spec.pairs
+    def _task(self, job: Running, data: Stack, labels: Labels, asked: Question) -> Task:
+        pairs = self.spec.pairs
         for column in (*pairs.between, *pairs.within):
             alike = column in pairs.within
             chosen = [labelled_pairs(labels(column, who), data.ids, alike) for who in data.members]
@@ -141,8 +182,4 @@ class CompareModels(OnSubjects):
     def _note(self, job: Running) -> None:
         self.note_left_out(job)
         for sides in self.contrasts:
-            notes = (
-                exclusion("subject", who, f"from the contrast '{sides.contrast}': {why}")
-                for who, why in sides.left_out.items()
-            )
-            job.note(notes, self.key)
+            job.note(sides.notes, self.key)

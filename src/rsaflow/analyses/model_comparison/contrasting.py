@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from rsaflow.analyses.model_comparison.rows import of_contrast
-from rsaflow.analyses.model_comparison.sides import Sides
 from rsaflow.analyses.model_comparison.task import Task
+from rsaflow.analyses.sides import Sides
 from rsaflow.engine.causes import Cause
 from rsaflow.engine.contrasts import Side, contrast_sides
 from rsaflow.engine.judge import withhold
@@ -35,8 +35,7 @@ def contrasted(contrast: Sides, whole: Mapping[str, Task]) -> dict[str, list[Row
     if not alike:
         verdicts = [withhold(Cause.OTHER_PAIRS, tasks[0].data)] * len(tasks[0].names)
         sides[0] = replace(sides[0], verdicts=verdicts)
-    values = [contrast.covariate[who.label] for who in tasks[0].data.subjects if contrast.covariate]
-    result = contrast_sides(contrast.kind, sides, np.array(values) if values else None)
+    result = contrast_sides(contrast.kind, sides, contrast.covariate_of(tasks[0].data.subjects))
     stacks = [task.data for task in tasks]
     return of_contrast(contrast, tasks[0].names, stacks, sides, result, tasks[0].asked)
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Self, TypedDict
 
 import numpy as np
 
-from rsaflow.analyses.model_comparison.sides import Sides
 from rsaflow.analyses.model_comparison.task import Task
+from rsaflow.analyses.sides import Sides
 from rsaflow.engine.causes import Cause
 from rsaflow.engine.contrasts import Contrasts, Side
 from rsaflow.engine.evaluation import Findings, evaluate, t_test

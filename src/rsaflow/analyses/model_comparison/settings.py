@@ -2,21 +2,13 @@
 
 from typing import Annotated, ClassVar, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
+from rsaflow.analyses.sides import Contrast
 from rsaflow.analyses.subjects import OverSubjects
 from rsaflow.study.base import Key, Section, StudyKeys, Text, Texts
 from rsaflow.study.comparators import Generalisation, Scoring
 from rsaflow.workflow.step import Settings
-
-
-def _two(names: list[str]) -> list[str]:
-    if len(names) != 2:
-        raise ValueError("name two: the first minus the second. More need a contrast for each two.")
-    return names
-
-
-Two = Annotated[Texts, AfterValidator(_two)]
 
 
 class Pairs(Section):
@@ -31,25 +23,6 @@ class Pairs(Section):
     def _consistent(self) -> Self:
         if both := set(self.between) & set(self.within):
             raise ValueError(f"'{min(both)}' is in both `between` and `within`. Keep it in one.")
-        return self
-
-
-class Contrast(Section):
-    rdms: Two | None = None
-    """The first minus the second, in the subjects who have both."""
-    sessions: Two | None = None
-    """Likewise, in each RDM."""
-    column: Text | None = None
-    """A column of `participants`: a covariate, unless `groups` is set."""
-    groups: Two | None = None
-    """Two values of that column: the first group minus the second."""
-
-    @model_validator(mode="after")
-    def _one_kind(self) -> Self:
-        if sum(map(bool, (self.rdms, self.sessions, self.column))) != 1 or (
-            self.groups and not self.column
-        ):
-            raise ValueError("give one of `rdms`, `sessions`, `column`, or `column` with `groups`.")
         return self
 
 

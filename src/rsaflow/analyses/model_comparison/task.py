@@ -54,9 +54,7 @@ class Task:
 
     def of(self, members: Sequence[Member]) -> Self:
         """For some sessions or subjects, in that order. Own models follow the sessions."""
-        data = self.data
-        if list(members) != list(data.members):
-            data = Stack.of_members([data.where(member.__eq__) for member in members])
+        data = self.data.in_order(members)
         models = {name: _in_sessions(model, data) for name, model in self.models.items()}
         return replace(self, data=data, models=models)
 

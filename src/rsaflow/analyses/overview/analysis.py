@@ -20,8 +20,9 @@ class Overview(Part):
         """One job draws a source's group RDMs, and one the subjects and sessions at each place."""
         wanted = self.study.figures.triptychs
         for key, source in self.plan.sources.items() if wanted != "none" else ():
-            yield self.triptychs(key, list(source.places), individual=False)
-            for place in source.places if wanted == "all" and source.levels[:-1] else ():
+            if source.regions:
+                yield self.triptychs(key, source.regions, individual=False)
+            for place in source.regions if wanted == "all" and source.levels[:-1] else ():
                 rdms = [level.name(place) for level in source.levels[:-1]]
                 yield self.triptychs(f"{key}/{place}", rdms, individual=True)
 

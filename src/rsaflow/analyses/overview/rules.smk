@@ -29,7 +29,7 @@ rule draw_subject:
 
 for source in plan.sources.values():
     if (drawing := wiring.jobs(DrawTriptychs, source.key)).steps:
-        files = [triptych_files(OUT, place, individual=False) for place in source.places]
+        files = [triptych_files(OUT, place, individual=False) for place in source.regions]
         drawn_triptychs += [file for kinds in files for file in kinds.values()]
 
 
@@ -60,7 +60,7 @@ for source in plan.sources.values():
 
     if (drawing := wiring.jobs(DrawTriptychs, f"{source.key}/{{place}}")).steps:
         done = f"{OUT}/work/draw_triptychs/{drawing.key}.done"
-        for place in source.places:
+        for place in source.regions:
             files = (file for level in source.levels[:-1] for file in triptych_files(OUT, level.name(place), True).values())
             drawn_triptychs += [done.format(place=place), *deleted(done.format(place=place), files)]
 
@@ -78,7 +78,7 @@ for source in plan.sources.values():
             resources:
                 **drawing.resources_in_group,
             wildcard_constraints:
-                place=one_of(source.places),
+                place=one_of(source.regions),
             group:
                 "figures"
             log:

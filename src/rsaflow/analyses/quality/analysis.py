@@ -1,10 +1,12 @@
 """How well each measured RDM repeats across halves, and how far its noise predicts it."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar, TypedDict
 
 import numpy as np
 import scipy
+from tqdm import tqdm
 
 from rsaflow.analyses.testing import Testing, categories_of, on
 from rsaflow.arrays import Floats, codes
@@ -23,6 +25,12 @@ from rsaflow.workflow.step import CAUTIONS, Figure, Step, Table
 PERMUTATIONS = 2000
 LEAST_IMPRINT = 0.2
 AMPLITUDE_P, LEAST_AMPLITUDE = 0.01, 0.1
+OF_PARCELS = {
+    "amplitude": "the mean response differs between categories, which alone can set them apart. "
+    "The control is `distance: correlation_cv`.",
+    "reliability": "the two halves of the data do not clearly agree. See `reliability.tsv`.",
+    "design": "the noise alone predicts the RDM. Tests allow for that, but maps of scores show it.",
+}
 
 
 class Quality(Part):
@@ -35,10 +43,10 @@ class Quality(Part):
             families = [place.family for place in source.places.values()]
             fields = on(self.plan, key, source.places, self.plan.categories)
             del fields["inference"]  # which would rerun it for nothing
-            yield AssessRdms(**fields, families=families)
+            yield AssessRdms(**fields, families=families, regions=source.regions)
 
     def figures(self) -> Mapping[str, Figure]:
-        labels = {name: self.plan.label(name) for s in self.measured.values() for name in s.places}
+        labels = {name: self.plan.label(name) for s in self.measured.values() for name in s.regions}
         shown = [(AssessRdms, list(self.measured), ["reliability"])]
         figure = self.page("reliability", None, shown, labels=labels, quality=True)
         return {"quality_rdms": figure} if labels else {}
@@ -65,23 +73,36 @@ class AssessRdms(Testing):
         **CAUTIONS,
     }
     families: list[str]  # of each RDM
+    regions: list[str]  # of a parcel, only the group's RDM is assessed
 
     def run(self, job: Running) -> None:
         rows: list[Reliability] = []
         uneven: dict[Member, Caution] = {}  # the ROIs of a session have the same trials
-        distances, amplitudes = [], list[Caution]()
-        for stack, family in zip(map(job.stack, self.rdms), self.families, strict=True):
+        distances, cautions = [], list[Caution]()
+        families, parcels = (
+            dict(zip(self.rdms, self.families, strict=True)),
+            Counter[tuple[str, str]](),
+        )
+        for name, stack in tqdm(job.stacks(self.rdms), "Assessing", len(self.rdms), delay=3):
             how = {"distance": stack.distance, "noise": stack.provenance[0, 0].normalised}
-            distances.append({"rdm": stack.places[0], "source": family, **how})
+            distances.append({"rdm": name, "source": families[name], **how})
             columns = {
                 c: categories_of(job.conditions, c, stack.conditions) for c in self.categories
             }
-            amplitudes += amplitude_cautions(stack, columns)
-            rows += _reliabilities(stack, self.seed)
+            whom = levels(stack.members) if name in self.regions else [Member()]
+            rows += (own := list(_reliabilities(stack, whom, self.seed)))
             uneven = dict(trial_cautions(stack)) | uneven
+            found = [*amplitude_cautions(stack, columns), *_cautions(own)]
+            if name in self.regions:
+                cautions += found
+            else:
+                parcels.update((caution.check, families[name]) for caution in found)
         job.write_rows("reliability", rows)
         job.write_rows("distances", distances)
-        job.cautions += [*uneven.values(), *amplitudes, *_cautions(rows)]
+        job.cautions += [*uneven.values(), *sorted(cautions, key=lambda c: c.check != "amplitude")]
+        for (check, atlas), count in parcels.items():
+            text = f"In {count} of {self.families.count(atlas)} parcels, {OF_PARCELS[check]}"
+            job.cautions.append(Caution(check, atlas, text))
 
 
 def trial_cautions(stack: Stack) -> Iterator[tuple[Member, Caution]]:
@@ -131,8 +152,8 @@ def _expected(known: Provenance) -> Floats | None:
     return None if known.cross_validated else known.expected
 
 
-def _reliabilities(stack: Stack, seed: int) -> Iterator[Reliability]:
-    for level in levels(stack.members):
+def _reliabilities(stack: Stack, whom: Sequence[Member], seed: int) -> Iterator[Reliability]:
+    for level in whom:
         share = stack.select(level)
         first, second = (half.pairs for half in share.halves)
         # Both halves of a mean must rest on the same people.

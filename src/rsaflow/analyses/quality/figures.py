@@ -11,7 +11,8 @@ TITLES = {"split_half_r": "Split-half reliability", "design_r": "Predicted by th
 
 
 def reliability(material: Material) -> Drawing:
-    table, names = material.table, list(material.labels)
+    names = list(material.labels)
+    table = material.table[material.table.group.isin(names)]
     columns = [name for name in TITLES if name == "split_half_r" or table[name].notna().any()]
     texts = [style.shortened(material.labels[name], 2.3, style.MEDIUM) for name in names]
     left = MARGIN + style.widest(texts, style.MEDIUM) + 0.1

@@ -1,141 +1,231 @@
-"""The study's `searchlights`: each session's maps, and their means and test over subjects."""
+"""The study's `searchlights`: each session's maps, and their means and tests over subjects."""
 
-import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import product
-from pathlib import Path
 from typing import Any
 
-from rsaflow.analyses.searchlight.mapping import (
-    JoinMaps,
+from rsaflow.analyses.searchlight.joining import JoinMaps
+from rsaflow.analyses.searchlight.layout import Layout
+from rsaflow.analyses.searchlight.sessions import ScanBetas, ScanRuns, ScanSession
+from rsaflow.analyses.searchlight.settings import (
+    GROUP,
     Keys,
-    Panel,
-    ScanSession,
+    MapFiles,
+    Mapped,
     Searchlight,
     SearchlightPage,
 )
-from rsaflow.analyses.searchlight.spheres import sphere_steps
+from rsaflow.analyses.sides import Sides, sides_of
+from rsaflow.analyses.subjects import remaining, subjects_of
 from rsaflow.analyses.testing import on
-from rsaflow.errors import InputError, Problems, about
+from rsaflow.errors import InputError, Problems, about, listing, suggestion
+from rsaflow.io.atlases import read_atlas
+from rsaflow.io.brains import described, ending, is_surface
 from rsaflow.io.masks import read_mask
-from rsaflow.io.nifti import read_grid
 from rsaflow.io.paths import Member
 from rsaflow.sources.fmri.checks import fold_problems
 from rsaflow.sources.fmri.source import FmriSource
+from rsaflow.sources.imaging import Imaging, at_hand
+from rsaflow.sources.patterns.source import PatternSources
+from rsaflow.study.imaging import AtlasFile
 from rsaflow.workflow.part import Part
+from rsaflow.workflow.plan import Plan
 from rsaflow.workflow.step import Figure, Step
 
-GROUP = "group"
-GROUP_STATS = ("score", "t", "p", "pfwe")
-MOST_SHOWN = 12  # maps in one figure
+RUNS = "fmri"
+MOST_THREADS = 8
 
 
 class Searchlights(Part):
     keys: Keys
 
     @cached_property
-    def fmri(self) -> FmriSource:
-        return self.plan.part(FmriSource)
-
-    @cached_property
-    def specs(self) -> dict[str, Searchlight]:
-        """Each with the distance that it gets."""
-        return {k: self.fmri.with_distance(s, ["all"]) for k, s in self.keys.searchlights.items()}
-
-    def maps(self, name: str, member: str, stat: str = "score") -> list[str]:
-        """One for each model."""
-        models = map(_in_file_names, self.specs[name].models)
-        ends = (f"searchlight-{name}_model-{model}_stat-{stat}_statmap.nii.gz" for model in models)
-        return [self.fmri.map_file(member, end) for end in ends]
-
-    def joint(self, name: str) -> dict[str, dict[str, list[str]]]:
-        """The maps of subjects that have sessions, and of the group."""
-        sessions = self.fmri.sessions if self.specs[name].group else {}
-        subjects = dict.fromkeys(Member(member.subject) for member in sessions)
-        joint = {
-            s.label: {"score": self.maps(name, s.label)} for s in subjects if s not in sessions
-        }
-        if len(subjects) > 1:
-            joint[GROUP] = {stat: self.maps(name, GROUP, stat) for stat in GROUP_STATS}
-        return joint
+    def lights(self) -> list[Light]:
+        problems, lights = Problems(), []
+        for name, spec in self.keys.searchlights.items():
+            self.plan.predictions(spec, f"searchlights.{name}")
+            with problems.noted(), about(f"{self.plan.file}: searchlights.{name}"):
+                lights.append(Light(self.plan, name, spec))
+        problems.raise_any()
+        return lights
 
     def steps(self) -> Iterator[Step]:
-        for name, spec in self.specs.items():
-            tested = on(self.plan, name, self.plan.predictions(spec, f"searchlights.{name}"))
-            read = {"rdms": tested["rdms"], "columns": tested["columns"]}
-            for member in self.fmri.sessions:
-                mask = spec.mask and self.fmri.mask(spec.mask, member)
-                fields = self.fmri.on_runs(member, (), *([mask.file] if mask else []))
-                fields |= {"key": f"{name}/{member.label}", **read}
-                yield ScanSession(**fields, name=name, spec=spec, mask=mask)
-            yield JoinMaps(**tested, spec=spec, joint=self.joint(name))
+        for light in self.lights:
+            yield from (*light.scans, light.joining)
 
     def problems(self) -> list[str]:
         problems = Problems()
-        for name in self.specs:
-            with problems.noted(), about(f"{self.plan.file}: searchlights.{name}"):
-                self._check(name)
-        if not problems and any(spec.cross_validated for spec in self.specs.values()):
-            problems += fold_problems(self.fmri, "searchlight")
+        for light in self.lights:
+            with problems.noted(), about(f"{self.plan.file}: searchlights.{light.name}"):
+                light.check()
+        crossed = any(light.source == RUNS and light.spec.cross_validated for light in self.lights)
+        if crossed and not problems:
+            problems += fold_problems(self.plan.part(FmriSource), "searchlight")
         return problems
 
     def figures(self) -> Mapping[str, Figure]:
-        return {f"searchlight_{name}": self._figure(name) for name in self.specs}
+        figures = {}
+        for light in self.lights:
+            models = light.joining.models_maps
+            figures[f"searchlight_{light.name}"] = self._figure(light, models)
+            if contrasts := light.spec.maps[len(models) :]:
+                figures[f"contrasts_searchlight_{light.name}"] = self._figure(light, contrasts)
+        return figures
 
     def facts(self) -> Mapping[str, Any]:
-        return self.fmri.facts()
+        return {
+            light.name: {
+                "runs": light.source == RUNS,
+                "surface": is_surface(light.saved.ending),
+                "tested": light.joining.is_tested,
+                "averaged": bool(light.joining.averaged),
+            }
+            for light in self.lights
+        }
 
-    def _figure(self, name: str) -> Figure:
-        spec, joint = self.specs[name], self.joint(name)
-        owners = (Member(m.subject) if spec.group else m for m in self.fmri.sessions)
-        members = [GROUP] if GROUP in joint else dict.fromkeys(owner.label for owner in owners)
+    def _figure(self, light: Light, maps: list[Mapped]) -> Figure:
+        spec, owners = light.spec, dict[str, Member]()
+        for member in light.members:
+            own = Member(member.subject) if spec.group else member
+            owners.setdefault(GROUP if light.joining.is_tested else own.label, member)
         panels = [
-            Panel(
-                member=member,
-                model=model,
-                score=self.maps(name, member)[at],
-                pfwe=joint[GROUP]["pfwe"][at] if member == GROUP else "",
-            )
-            for member, (at, model) in product(members, enumerate(spec.models))
+            (label, one, light.imaging.backdrop(member))
+            for (label, member), one in product(owners.items(), maps)
         ]
+        most = light.imaging.most_drawn
         page = SearchlightPage(
-            spec=spec, panels=panels[:MOST_SHOWN], left_out=len(panels[MOST_SHOWN:])
+            spec=spec, files=light.saved, panels=panels[:most], left_out=len(panels[most:])
         )
-        files = [file for panel in page.panels for file in (panel.score, panel.pfwe) if file]
-        shown = [(JoinMaps, [name], JoinMaps.tables)]
-        labels = self.plan.predictions(spec, f"searchlights.{name}")
+        files = [light.saved.of(label, one) for label, one, _ in page.panels]
+        files += (file for _, _, backdrop in page.panels for file in backdrop.drawn_files)
+        shown = [(JoinMaps, [light.name], ["searchlights"])]
+        labels = self.plan.predictions(spec, f"searchlights.{light.name}")
         return self.page("searchlight", page, shown, labels=labels, files=files)
 
-    def _check(self, name: str) -> None:
-        spec, sessions = self.specs[name], self.fmri.raw_sessions
-        if not sessions:
-            raise InputError("a searchlight needs fMRI runs. Add `fmri`.")
-        seen: dict[str, str] = {}
-        for model in spec.models:
-            if (other := seen.setdefault(_in_file_names(model).casefold(), model)) != model:
-                raise InputError(f"'{other}' and '{model}' would share a file. Rename one.")
-        first_runs = {member.label: runs[0]["bold"] for member, runs in sessions.items()}
-        grids = {
-            label: read_grid(file) for label, file in first_runs.items() if Path(file).is_file()
-        }
-        masks = {m.label: self.fmri.mask(spec.mask, m) for m in sessions if spec.mask}
-        first, found = next(iter(grids), ""), Problems()
-        for label in (label for label in grids if spec.mask and Path(masks[label].file).is_file()):
+
+class Light:
+    """One searchlight, with its source resolved."""
+
+    def __init__(self, plan: Plan, name: str, spec: Searchlight) -> None:
+        self.plan, self.name = plan, name
+        self._fmri, self._patterns = plan.part(FmriSource), plan.part(PatternSources)
+        offered = self._patterns.imaging | ({RUNS: self._fmri.imaging} if self._fmri.like else {})
+        self.source = _chosen(spec.source, offered)
+        self.imaging = offered[self.source]
+        with about("leave_out"):
+            (self.members,) = remaining(
+                {self.source: [*self.imaging.images]}, spec.leave_out
+            ).values()
+        if self.source == RUNS:
+            self.spec = self._fmri.with_distance(spec, ["all"])
+        else:
+            self.spec = self._patterns.with_distance(self.source, spec)
+        end = ending(self.imaging.images[self.members[0]])
+        self.saved = MapFiles(folder=plan.folder, name=name, ending=end)
+        self._tested = on(plan, name, [*spec.models, *spec.given])
+        self.scans = list(map(self._scan, self.members))
+        self.joining = self._joining()
+
+    def no_copies(self, session: str = "") -> list[str]:
+        """The files that stand once a session's runs, or all runs, are known to be no copies."""
+        if self.source != RUNS:
+            return []
+        return self._fmri.samples(session) if session else self._fmri.distinct_sessions()
+
+    def check(self) -> None:
+        grids, spec, found = self.imaging.grids(self.plan), self.spec, Problems()
+        scans = [scan for scan in self.scans if scan.member in grids]
+        for scan in (s for s in scans if s.mask and at_hand(self.plan, [s.mask.file])):
             with found.noted():
-                read_mask(grid=grids[label], **masks[label].model_dump())
+                read_mask(grid=grids[scan.member], **dict(scan.mask or {}))
         found.raise_any()
-        for label, grid in grids.items():
-            with about(label):
-                sphere_steps(grid, spec.radius_mm)
-            if spec.group and not grid.matches(grids[first]):
+        meshes = [scan.mesh for scan in scans]
+        if not scans or not at_hand(self.plan, self._mesh_files):
+            return
+        first = grids[scans[0].member]
+        for scan in scans:
+            if spec.group and not (grid := grids[scan.member]).matches(first):
                 raise InputError(
-                    f"the runs of {first} and {label} are on different grids, so their maps cannot "
-                    "be averaged or tested together. Give runs in one template space, or set "
-                    "`group: false` to get each session's maps alone."
+                    f"the images of {scans[0].member.label} and {scan.member.label} are on "
+                    f"different grids ({described(first)}; {described(grid)}), so their maps "
+                    "cannot be averaged or tested together. Give data in one template space, or "
+                    "set `group: false` to get each session's maps alone."
                 )
+        for scan in scans[:1] if spec.group else scans:
+            with about(scan.member.label):
+                layout = Layout.read(grids[scan.member], meshes if spec.group else [scan.mesh])
+                layout.require_radius(spec.radius_mm)
+        if (atlas := self.joining.atlas) and spec.group and at_hand(self.plan, atlas.files):
+            read_atlas(atlas, first)
+
+    @property
+    def _mesh_files(self) -> list[str]:
+        return [file for member in self.members for file in self.imaging.anatomy[member].mesh_files]
+
+    def _scan(self, member: Member) -> ScanSession:
+        spec, anatomy = self.spec, self.imaging.anatomy[member]
+        mask = spec.mask and spec.mask.at(member.fill(self.plan.path(spec.mask.file)))
+        more = [*([mask.file] if mask else []), *anatomy.mesh_files]
+        fields = {"rdms": self._tested["rdms"], "columns": self._tested["columns"]}
+        fields |= {"key": f"{self.name}/{member.label or 'all'}", "member": member, "mask": mask}
+        fields |= {"spec": spec.scan, "saved": self.saved, "mesh": anatomy.mesh}
+        fields["image"] = self.imaging.images[member]
+        if self.source == RUNS:
+            return ScanRuns(**self._fmri.on_runs(member, (), *more) | fields)
+        betas = self._patterns.members[self.source][member]
+        fields["mask"] = mask or betas.mask
+        return ScanBetas(
+            **fields,
+            betas=betas,
+            recordings=self.plan.sources[self.source].recordings(member),
+            files=[*self._patterns.files_of(self.source, member), *more],
+        )
+
+    def _joining(self) -> JoinMaps:
+        spec, atlas = self.spec, self._atlas()
+        if (spec.differences or spec.contrasts) and len(subjects_of(self.members)) < 2:
+            raise InputError("`differences` and `contrasts` are tested over subjects. Remove them.")
+        betas = self._patterns.members[self.source] if self.source != RUNS else {}
+        return JoinMaps(
+            **self._tested,
+            spec=spec,
+            saved=self.saved,
+            members=self.members,
+            examples={member.label: self.imaging.images[member] for member in self.members},
+            meshes=[scan.mesh for scan in self.scans],
+            atlas=atlas,
+            contrasts=list(self._contrasts()),
+            betas=[betas[member] for member in self.members if betas],
+            files=[*self._mesh_files, *(atlas.files if atlas else ())],
+            threads=MOST_THREADS,
+        )
+
+    def _contrasts(self) -> Iterator[Sides]:
+        out, members = set(map(Member, self.spec.leave_out)), {self.source: self.members}
+        for key, contrast in self.spec.contrasts.items():
+            participants = self.plan.participants if contrast.column else None
+            with about(f"contrasts.{key}"):
+                yield from sides_of(key, contrast, members, participants, lambda m: m not in out)
+
+    def _atlas(self) -> AtlasFile | None:
+        """The one that it names; or else the first of its source's that all subjects share."""
+        atlases = {key: set(files.values()) for key, files in self.imaging.atlases.items()}
+        shared = {key: files.pop() for key, files in atlases.items() if len(files) == 1}
+        if (named := self.spec.atlas) is None or named in shared:
+            return shared.get(named or next(iter(shared), ""))
+        if named in atlases or "{subject}" in named or "{session}" in named:
+            raise InputError("the `atlas` that names the group's clusters must be one for all.")
+        return self.spec.atlas_file(self.plan.path)
 
 
-def _in_file_names(model: str) -> str:
-    """A column's name may be any text."""
-    return re.sub(r"[^\w.-]", "-", model)[:80]
+def _chosen(named: str | None, offered: Mapping[str, Imaging]) -> str:
+    if not offered:
+        raise InputError(
+            "a searchlight needs fMRI runs or betas. Add `fmri`, or images as `patterns`."
+        )
+    if named and named not in offered:
+        raise InputError(f"source: '{named}' is no source of images. {suggestion(named, offered)}")
+    if not named and RUNS not in offered and len(offered) > 1:
+        raise InputError(f"say which `source` it scans: {listing(offered)}.")
+    return named or (RUNS if RUNS in offered else next(iter(offered)))

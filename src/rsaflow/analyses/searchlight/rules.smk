@@ -1,38 +1,40 @@
-"""Runs → each session's map of each model's score → the group's maps and their test."""
+"""Runs or betas → each session's map of each model's score → the group's maps and their tests."""
 
 from rsaflow.analyses.searchlight.analysis import Searchlights
-from rsaflow.analyses.searchlight.mapping import JoinMaps, ScanSession
-
-lights = plan.part(Searchlights)
-SESSIONS = [member.label for member in lights.fmri.sessions]
+from rsaflow.analyses.searchlight.joining import JoinMaps
+from rsaflow.io.paths import each_hemisphere
 
 # Rules for each searchlight, since the number of outputs depends on its models.
-for name in plan.study.searchlights:
-    scanning = wiring.jobs(ScanSession, f"{name}/{{session}}")
-    testing = wiring.jobs(JoinMaps, name)
+for light in plan.part(Searchlights).lights:
+    # Betas of one subject need no label.
+    session = "{session}" if light.members[0].label else ""
+    sessions = [member.label for member in light.members]
+    scanning = wiring.jobs(type(light.scans[0]), f"{light.name}/{session or 'all'}")
+    testing = wiring.jobs(JoinMaps, light.name)
     provenance = f"{OUT}/work/scan_session/{scanning.key}/stack.h5"
+    scores = each_hemisphere(light.saved.of(session, one) for one in light.joining.models_maps)
 
 
     rule:
         name:
-            f"scan_session_{name}"
+            f"scan_session_{light.name}"
         input:
-            runs=scanning.files,
+            data=scanning.files,
             realigned=scanning.results,
-            no_copies=lights.fmri.samples("{session}"),
+            no_copies=light.no_copies(session),
             stacks=scanning.stacks,
             common=wiring.common,
         output:
             **scanning.tables,
-            maps=lights.maps(name, "{session}"),
-            sizes=f"{OUT}/maps/{{session}}_searchlight-{name}_stat-voxels_statmap.nii.gz",
+            maps=scores,
+            sizes=each_hemisphere([light.saved.of(session, None, "voxels")]),
             stack=provenance,
         params:
             job=scanning.params,
         resources:
             **scanning.resources,
         wildcard_constraints:
-            session=one_of(SESSIONS),
+            session=one_of(sessions),
         log:
             scanning.log,
         conda:
@@ -43,19 +45,21 @@ for name in plan.study.searchlights:
 
     rule:
         name:
-            f"join_maps_{name}"
+            f"join_maps_{light.name}"
         input:
-            maps=[file for session in SESSIONS for file in lights.maps(name, session)],
-            peaks=expand(scanning.tables["peaks"], session=SESSIONS),
-            provenance=expand(provenance, session=SESSIONS),
-            no_copies=lights.fmri.distinct_sessions(),
+            maps=[file.replace("{session}", label) for label in sessions for file in scores],
+            peaks=[scanning.tables["peaks"].replace("{session}", label) for label in sessions],
+            provenance=[provenance.replace("{session}", label) for label in sessions],
+            meshes_and_atlas=testing.files,
+            no_copies=light.no_copies(),
             stacks=testing.stacks,
             common=wiring.common,
         output:
             **testing.tables,
-            maps=[file for stats in lights.joint(name).values() for files in stats.values() for file in files],
+            maps=each_hemisphere(light.joining.outputs),
         params:
             job=testing.params,
+        threads: testing.threads
         resources:
             **testing.resources,
         log:

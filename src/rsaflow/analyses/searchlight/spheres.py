@@ -1,22 +1,17 @@
-"""Which voxels of a mask lie around each of its voxels, and how well models explain their RDM."""
+"""Which voxels of a mask lie around each of its voxels, and which touch."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
-from tqdm import tqdm
 
-from rsaflow.arrays import Bools, Floats, Ints
-from rsaflow.distances import Observations
-from rsaflow.distances.matrix import distances_in_sets
+from rsaflow.arrays import Bools, Ints
 from rsaflow.errors import InputError
 from rsaflow.io.nifti import Grid
-from rsaflow.study.distance import DistanceName, NoiseName, noise_for
 
 LARGEST_SPHERE = 5_000
 TILE_SIDE = 12  # in voxels; the patterns that a tile's spheres reach take tens of megabytes
-VALUES_AT_ONCE = 2**16  # a batch of spheres stays in the processor's cache
-PAIRS_AT_ONCE = 2**17
 
 
 @dataclass(frozen=True)
@@ -27,6 +22,22 @@ class Tile:
     voxels: Ints  # all that the spheres hold
     members: Ints  # (centres, largest size): places in `voxels`, then −1 where a sphere has fewer
     sizes: Ints
+
+    @classmethod
+    def of(cls, centres: Ints, inside: Bools, found: Ints) -> Self:
+        """From (centres, candidates) that are in each sphere or not, and the voxels they are."""
+        sizes, voxels = inside.sum(axis=1), np.broadcast_to(found, inside.shape)[inside]
+        reached = np.zeros(voxels.max() + 1, dtype=bool)
+        reached[voxels] = True
+        members = np.full((len(centres), sizes.max()), -1)
+        members[np.arange(sizes.max()) < sizes[:, None]] = (np.cumsum(reached) - 1)[voxels]
+        return cls(centres, np.flatnonzero(reached), members, sizes)
+
+
+def grouped(keys: Ints) -> list[Ints]:
+    """The positions that have each key."""
+    order = np.argsort(keys, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
 
 
 def sphere_steps(grid: Grid, radius_mm: float) -> Ints:
@@ -52,86 +63,27 @@ def sphere_steps(grid: Grid, radius_mm: float) -> Ints:
     return steps
 
 
-def tiles(mask: Bools, grid: Grid, radius_mm: float) -> Iterator[Tile]:
-    """The sphere of every voxel of a flat mask, cut off where the mask ends."""
-    steps = sphere_steps(grid, radius_mm)
-    places = np.column_stack(np.unravel_index(np.flatnonzero(mask), grid.shape, order="F"))
+def spheres(voxels: Ints, grid: Grid, radius_mm: float) -> Iterator[Tile]:
+    """Around each of these voxels of the grid, cut off where they end."""
+    numbers, places, steps = _numbered(voxels, grid, sphere_steps(grid, radius_mm))
+    corners = np.column_stack(np.unravel_index(voxels, grid.shape, order="F")) // TILE_SIDE
+    for centres in grouped(np.ravel_multi_index(tuple(corners.T), grid.shape)):
+        found = numbers[places[centres, None] + steps]
+        yield Tile.of(centres, found >= 0, found)
+
+
+def touching_voxels(voxels: Ints, grid: Grid) -> Ints:
+    """(2, links): the positions among these of every two that share a face."""
+    numbers, places, steps = _numbered(voxels, grid, np.eye(3, dtype=np.intp))
+    found = numbers[places[:, None] + steps]
+    return np.array([np.nonzero(found >= 0)[0], found[found >= 0]])
+
+
+def _numbered(voxels: Ints, grid: Grid, steps: Ints) -> tuple[Ints, Ints, Ints]:
+    """A flat volume of their positions, padded with −1; each one's place; and the steps."""
     reach = steps.max(axis=0)
     numbers = np.full(grid.shape + 2 * reach, -1, dtype=np.int32)
-    numbers[tuple((places + reach).T)] = np.arange(len(places))
     strides = np.array(numbers.strides) // numbers.itemsize
-    tile = places // TILE_SIDE @ strides
-    order = np.argsort(tile, kind="stable")
-    for centres in np.split(order, np.flatnonzero(np.diff(tile[order])) + 1):
-        found = numbers.take(((places[centres] + reach) @ strides)[:, None] + steps @ strides)
-        inside = found >= 0
-        sizes = inside.sum(axis=1)
-        reached = np.zeros(len(places), dtype=bool)
-        reached[found[inside]] = True
-        members = np.full((len(centres), sizes.max()), -1)
-        members[np.arange(sizes.max()) < sizes[:, None]] = (np.cumsum(reached) - 1)[found[inside]]
-        yield Tile(centres, np.flatnonzero(reached), members, sizes)
-
-
-def position_mm(grid: Grid, voxel: int) -> Floats:
-    return grid.affine[:3] @ np.append(np.unravel_index(voxel, grid.shape, order="F"), 1)
-
-
-@dataclass(frozen=True)
-class Maps:
-    """Over all voxels of the grid."""
-
-    scores: Floats  # (models, voxels); NaN where there is no sphere, or its score is not defined
-    sizes: Ints  # the voxels in each sphere; 0 where there is none
-
-
-def searchlight(
-    data: Observations,
-    mask: Bools,
-    grid: Grid,
-    radius_mm: float,
-    score: Callable[[Floats], Floats],
-    distance: DistanceName = "crossnobis",
-    noise: NoiseName | None = None,
-) -> Maps:
-    """The channels are the voxels of a flat mask. One with a NaN is in no sphere and has none.
-
-    `score` takes (spheres, pairs) to (spheres, models), as a `Scorer` does.
-    """
-    noise = noise_for(distance, noise)
-    if not data.complete.any():
-        raise InputError("no voxel of the mask has signal in every run.")
-    channels = np.flatnonzero(data.complete)
-    voxels = np.flatnonzero(mask)[channels]
-    usable = np.zeros_like(mask)
-    usable[voxels] = True
-    pairs = len(data.ids) * (len(data.ids) - 1) // 2
-    rows = len(data.patterns)  # that a batch gathers for each voxel
-    if noise == "shrinkage" and data.residuals is not None:
-        rows += len(data.residuals)
-    models = score(np.empty((0, pairs))).shape[1]
-    maps = Maps(np.full((models, len(mask)), np.nan), np.zeros(len(mask), dtype=np.int32))
-    with tqdm(
-        total=len(voxels), desc="Searchlight", unit=" spheres", delay=3, mininterval=2
-    ) as progress:
-        for tile in tiles(usable, grid, radius_mm):
-            distances = distances_in_sets(data.of_channels(channels[tile.voxels]), distance, noise)
-            maps.sizes[voxels[tile.centres]] = tile.sizes
-            by_size = np.argsort(tile.sizes, kind="stable")
-            for part in _pieces(by_size, PAIRS_AT_ONCE // pairs):
-                batches = [
-                    tile.members[batch, :size]
-                    for size in np.unique(tile.sizes[part])
-                    for batch in _pieces(
-                        part[tile.sizes[part] == size], VALUES_AT_ONCE // (rows * size)
-                    )
-                ]
-                rdms = np.concatenate([distances(sets) for sets in batches])
-                maps.scores[:, voxels[tile.centres[part]]] = score(rdms).T
-                progress.update(len(part))
-    return maps
-
-
-def _pieces(items: Ints, most: int) -> list[Ints]:
-    step = max(most, 1)
-    return [items[start : start + step] for start in range(0, len(items), step)]
+    places = (np.column_stack(np.unravel_index(voxels, grid.shape, order="F")) + reach) @ strides
+    numbers.ravel()[places] = np.arange(len(voxels))
+    return numbers.ravel(), places, steps @ strides

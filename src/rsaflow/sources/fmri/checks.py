@@ -9,8 +9,10 @@ import numpy as np
 from tqdm import tqdm
 
 from rsaflow.errors import InputError, Problems, about, listing, suggestion
+from rsaflow.io.atlases import read_atlas
+from rsaflow.io.brains import ending, is_surface, read_grid, require_same_grid
 from rsaflow.io.masks import read_mask
-from rsaflow.io.nifti import RAW, read_grid, require_same_grid
+from rsaflow.io.nifti import RAW, Grid
 from rsaflow.io.paths import Member, entities, identity
 from rsaflow.io.tables import read_table
 from rsaflow.sources.fmri import rois
@@ -22,11 +24,28 @@ from rsaflow.sources.fmri.settings import Glm
 from rsaflow.sources.fmri.source import FmriSource
 
 # The parts of a BIDS name that tell versions of one acquisition apart.
-VERSIONS = {"rec", "echo", "part", "desc", "space", "res", "cohort", "variant", "proc"}
+VERSIONS = {
+    "rec",
+    "echo",
+    "part",
+    "desc",
+    "space",
+    "res",
+    "den",
+    "hemi",
+    "cohort",
+    "variant",
+    "proc",
+}
 
 
 def problems(fmri: FmriSource) -> list[str]:
     found = Problems()
+    with found.noted():
+        _one_form(fmri)
+    if found:
+        return found
+    found += fmri.imaging.problems(fmri.plan, "fmri")
     for check in (_listings, _circular_localizers, _too_few_runs, _events, _sessions):
         with found.noted():
             found.extend(check(fmri))
@@ -60,6 +79,20 @@ def fold_problems(fmri: FmriSource, purpose: str) -> list[str]:
                 with found.noted(), about(f"{purpose} of {member.label}"):
                     run_folds(session)
     return found
+
+
+def _one_form(fmri: FmriSource) -> None:
+    """Maps are written in the form of the runs."""
+    for image in fmri.imaging.images.values():
+        if ending(image) != ending(fmri.like):
+            raise InputError(
+                f"{image}: this is not in the form of {fmri.like}. Give all runs as volumes, as "
+                "CIFTI, or as GIFTI with the same hemispheres."
+            )
+    if fmri.spec.realign and is_surface(fmri.like):
+        raise InputError(
+            f"{fmri.plan.file}: runs on a surface cannot be realigned. Remove `realign`."
+        )
 
 
 def _listings(fmri: FmriSource) -> Iterator[str]:
@@ -206,14 +239,18 @@ def _voxel_check(fmri: FmriSource) -> Callable[[Member, str, Problems], None]:
         grid = read_grid(bold)
         grid = replace(grid, named=grid.named or RAW * fmri.spec.realign)
         read = cache(lambda mask: read_mask(grid=grid, **mask.model_dump()))
-        where = grid.shape, grid.affine.tobytes(), grid.space, grid.named, grid.fault
-        scores = np.zeros(np.prod(grid.shape))
+        where: object = grid.named, str(grid)
+        if isinstance(grid, Grid):
+            where = grid.shape, grid.affine.tobytes(), grid.space, grid.named, grid.fault
+        scores = np.zeros(grid.size)
         for key, roi in step.choices.items():
-            if (tried := (where, key, roi.mask, *roi.exclude)) not in passed:
+            if (tried := (where, key, roi.mask, roi.atlas, *roi.exclude)) not in passed:
                 with found.noted(), about(f"ROI '{key}' of {member.label}"):
                     parts = rois.roi_parts(roi, grid, scores == 0, step.midline_mm, read)
                     largest = max(filter(None, roi.places.values()), default=None)
                     rois.select_voxels(scores, parts, largest)
+                    if roi.atlas:
+                        read_atlas(roi.atlas, grid)
                     passed.add(tried)
 
     return check

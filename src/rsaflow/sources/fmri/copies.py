@@ -4,15 +4,14 @@ Two acquisitions never share their fast noise. A run's sample is the sign of tha
 voxels, in its first and last volumes, since a copy may have lost some at either end.
 """
 
-import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from rsaflow.arrays import Array
 from rsaflow.errors import about, refuse
+from rsaflow.io.brains import read_grid
 from rsaflow.io.files import save_arrays
-from rsaflow.io.nifti import read_grid
 from rsaflow.sources.fmri.mapping import OnRuns
 from rsaflow.sources.fmri.readers.runs import Run
 from rsaflow.sources.fmri.session import Session, load_session
@@ -63,7 +62,7 @@ def _samples(session: Session, kind: str) -> dict[str, Array]:
     """(2, volumes, voxels) for each run, with 0 where there is no noise."""
     samples = {}
     for run in session.runs:
-        size = math.prod(read_grid(path := run.files["bold"]).shape)
+        size = read_grid(path := run.files["bold"]).size
         voxels = np.sort(np.random.default_rng(0).choice(size, min(size, VOXELS), replace=False))
         series = np.nan_to_num(session.reader(path)[0][:, voxels].astype(float))
         design = np.diff(run.predictors(run.events, sorted(set(run.events.names))), 2, axis=0)

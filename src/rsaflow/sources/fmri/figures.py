@@ -6,11 +6,12 @@ import nibabel as nib
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
+from matplotlib.colors import to_rgba_array
 from matplotlib.ticker import MaxNLocator
 
 from rsaflow.arrays import Array
-from rsaflow.io.nifti import Grid, read_grid, read_maps
+from rsaflow.io.brains import read_maps
+from rsaflow.io.nifti import Grid, read_grid
 from rsaflow.io.tables import read_table
 from rsaflow.sources.fmri.rois import read_voxels
 from rsaflow.sources.fmri.settings import QualityPage
@@ -42,16 +43,24 @@ def session_quality(material: Material[QualityPage]) -> Drawing:
     if rois:
         page.row(top, 0, "ROIs on the mean image")
         voxels, mean = read_grid(material.options.mean), read_maps(material.options.mean)[0]
-        chosen, every = read_voxels(material.options.voxels), np.arange(len(mean))
-        for box, (label, names) in zip(cells, rois, strict=True):
-            ax = page.axes(box.inset(top=0.3, bottom=0.05))
-            line = _draw_roi(ax, voxels, mean, [np.isin(every, chosen[name]) for name in names])
+        chosen = read_voxels(material.options.voxels)
+        for at, (box, (label, names)) in enumerate(zip(cells, rois, strict=True)):
+            ax, is_atlas = (
+                page.axes(box.inset(top=0.3, bottom=0.05)),
+                at in material.options.atlases,
+            )
+            sets = [chosen[name] for name in names]
+            sets = sets if is_atlas else [max(sets, key=len), min(sets, key=len)]
+            colours = style.PALETTE[:-1] if is_atlas else (OUTER, INNER)
+            line = _draw_roi(ax, voxels, mean, sets, colours, is_atlas)
             title = style.shortened(label, box.width + 0.05, style.MEDIUM)
             page.text(box.x, box.y + 0.1, title, style.MEDIUM)
             page.text(box.x, box.y + 0.22, line, style.SMALL, color=GREY)
         sentences.append(
             "(e) Each ROI at its smallest size (orange) and its largest (blue), on the slice that "
             "holds most of the smallest."
+            + " An atlas has its parcels in turning colours."
+            * bool(material.options.atlases)
         )
     return Drawing(page, " ".join(sentences))
 
@@ -134,25 +143,30 @@ def _shifts(page: Page, box: Box, rows: pd.DataFrame) -> str:
     return f"(d) The fit of the mean response is best at a shift of {number(shifts[best], 1)} s."
 
 
-def _draw_roi(ax: Axes, voxels: Grid, mean: Array, masks: Sequence[Array]) -> str:
-    """The slice with most of the smallest mask, over the largest. Returns a line about it."""
+def _draw_roi(
+    ax: Axes, voxels: Grid, mean: Array, sets: Sequence[Array], inks: Sequence[str], every: bool
+) -> str:
+    """The slice with most of the last set of voxels, or of every set. Returns a line about it."""
     orientation = nib.orientations.io_orientation(voxels.affine)
     sizes = nib.affines.voxel_sizes(voxels.affine)[np.argsort(orientation[:, 0])]
-    by_size = sorted(masks, key=np.sum)
-    image, inner, outer = (
+    numbers = np.zeros(len(mean), np.intp)
+    for at, own in enumerate(sets, 1):
+        numbers[own] = at
+    image, labels = (
         nib.orientations.apply_orientation(flat.reshape(voxels.shape, order="F"), orientation)
-        for flat in (np.nan_to_num(mean, posinf=0, neginf=0), by_size[0], by_size[-1])
+        for flat in (np.nan_to_num(mean, posinf=0, neginf=0), numbers)
     )
+    counted = labels >= (1 if every else len(sets))
     across = image.shape.index(1) if 1 in image.shape else 2
     plane = [axis for axis in range(3) if axis != across]
-    place = int(inner.sum(axis=tuple(plane)).argmax())
+    place = int(counted.sum(axis=tuple(plane)).argmax())
     low, high = np.percentile(image, [1, 99.5])
-    grey, inner, outer = (volume.take(place, across).T[::-1] for volume in (image, inner, outer))
+    grey, shown = (volume.take(place, across).T[::-1] for volume in (image, labels))
     colours = np.repeat(np.clip((grey - low) / (high - low or 1), 0, 1)[..., None], 3, axis=2)
-    colours[outer], colours[inner] = to_rgb(OUTER), to_rgb(INNER)
+    colours[shown > 0] = to_rgba_array(inks)[(shown[shown > 0] - 1) % len(inks), :3]
     bare(ax).imshow(colours, aspect=sizes[plane[1]] / sizes[plane[0]], interpolation="none")
     ax.set_anchor("NW")
     if voxels.space and across:
         look: style.Look = {"color": "white", "bbox": {"color": "black", "pad": 0.8, "lw": 0}}
         ax.text(0.03, 0.97, "L", size=style.SMALL, va="top", transform=ax.transAxes, **look)
-    return f"{inner.sum():,} of {by_size[0].sum():,} voxels here"
+    return f"{counted.take(place, across).sum():,} of {counted.sum():,} voxels here"

@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
+from rsaflow.arrays import Array
 from rsaflow.distances.observations import white_noise_rdm
 from rsaflow.errors import about
+from rsaflow.io.brains import write_maps
 from rsaflow.io.matrices import write_square
-from rsaflow.io.nifti import write_image
 from rsaflow.io.paths import Member
 from rsaflow.io.results import write_cells
 from rsaflow.sources.fmri import quality
 from rsaflow.sources.fmri.quality import trial_rows, volume_rows
 from rsaflow.sources.fmri.readers.runs import Run
+from rsaflow.sources.fmri.rois import map_file
 from rsaflow.sources.fmri.session import Session, load_session
 from rsaflow.sources.fmri.settings import Glm
 from rsaflow.workflow.resources import Size
@@ -24,6 +26,15 @@ QUALITY_TABLES = {
     "onset_shifts": Table(columns=["member"]),
     "motion": Table(columns=["member"]),
 }
+RESPONSIVENESS, MEAN = "desc-selection_stat-t_statmap", "desc-mean_bold"
+
+
+def contrast_map(roi: str) -> str:
+    return f"contrast-{roi}_stat-t_statmap"
+
+
+def pattern_maps(part: str, model: Glm) -> str:
+    return f"desc-{part}_stat-{'effect' if model.patterns == 'beta' else 't'}_statmap"
 
 
 class OnRuns(Step):
@@ -36,6 +47,13 @@ class OnRuns(Step):
     def session(self, job: Running) -> Session:
         return load_session(self.runs, job.conditions.ids, self.model)
 
+    def save(
+        self, job: Running, session: Session, what: str, values: Array, names: Sequence[str] = ()
+    ) -> None:
+        """One of its rule's maps."""
+        file = map_file(job.folder, self.key, what, self.runs[0]["bold"])
+        write_maps(file, values, session.grid, job.mark, names)
+
     def needs(self, size: Size) -> tuple[float, float]:
         return 12 * (size.run + size.maps), size.series * (0.1 + size.conditions / 5e3)
 
@@ -47,7 +65,7 @@ class MapResponsiveness(OnRuns):
         with about(self.key):
             session = self.session(job)
             (scores,) = session.fit().t_maps(session.mean_of(session.ids)[None])
-        write_image(job.output.map, scores, session.grid, job.mark)
+        self.save(job, session, RESPONSIVENESS, scores)
         job.write_table(job.output.conditions, trial_rows(session, self.key, "selection"))
 
 
@@ -61,9 +79,9 @@ class FitLocalizer(OnRuns):
         with about(f"localizer of {self.key}"):
             session = load_session(self.runs, None, self.model)
             fit = session.fit()
-            for (roi, (a, b)), file in zip(self.contrasts.items(), job.output.maps, strict=True):
+            for roi, (a, b) in self.contrasts.items():
                 weights = session.mean_of([a]) - session.mean_of([b])
-                write_image(file, fit.t_maps(weights[None])[0], session.grid, job.mark)
+                self.save(job, session, contrast_map(roi), fit.t_maps(weights[None])[0])
                 job.note(session.notes, roi, self.key)
 
 
@@ -85,7 +103,7 @@ class MapSession(OnRuns):
             parts = {name: session.part(name) for name in self.parts}
             trials = trial_rows(session.part("selection"), label, "selection") if parts else []
             for at, (name, part) in enumerate(parts.items()):
-                write_image(output.maps[at], part.patterns(), session.grid, job.mark)
+                self.save(job, session, pattern_maps(name, self.model), part.patterns(), part.ids)
                 for files, squared in ((output.imprints, False), (output.squared_imprints, True)):
                     imprint = white_noise_rdm(part.model.covariance, squared)
                     write_square(files[at], imprint, part.ids)
@@ -94,7 +112,7 @@ class MapSession(OnRuns):
             analysed = parts.get("analysed", session)
             mean, shifts = quality.scan_runs(session)
             checked = list(quality.run_rows(session)), list(quality.design_rows(analysed)), shifts
-        write_image(output.mean, mean, session.grid, job.mark)
+        self.save(job, session, MEAN, mean)
         write_cells(output.matrix, quality.first_design(analysed))
         for table, rows in zip(QUALITY_TABLES, (*checked, list(volume_rows(session))), strict=True):
             job.write_rows(table, ({"member": label, **row} for row in rows))

@@ -1,20 +1,22 @@
 """A session's fits as observations: patterns with their conditions, folds and noise."""
 
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import scipy
 
-from rsaflow.arrays import Floats
+from rsaflow.arrays import Floats, Ints, codes
 from rsaflow.distances import Observations
 from rsaflow.distances.autocorrelation import Timeline, kernel_shares
 from rsaflow.errors import InputError, listing
 from rsaflow.io.paths import Member
 from rsaflow.io.results import Note, exclusion
-from rsaflow.sources.fmri.glm import SILENT, AutoregressiveFit, Fit, Series
+from rsaflow.sources.fmri.glm import AutoregressiveFit, Fit, Series
 from rsaflow.sources.fmri.rois import KEY
-from rsaflow.sources.fmri.session import LoadedRun, Session
+from rsaflow.sources.fmri.session import Session
 from rsaflow.stacks.estimation import Observed
 from rsaflow.stacks.stack import Provenance
 from rsaflow.study.distance import Distance
@@ -24,35 +26,68 @@ MOST_VARIANCE = 10
 SAMPLED_VOXELS = 500  # that the residuals' autocorrelation is measured in
 
 
+Voxels = Ints | slice
+
+
 def observe(session: Session, how: Distance, member: Member) -> Observed:
-    """The session's patterns for correlation, else betas; run by run where cross-validated.
+    """At all its voxels."""
+    return Observer(session, how, member).of(session)(slice(None))
+
+
+class Observer:
+    """A session's patterns for correlation, else betas; run by run where cross-validated.
 
     A voxel without signal has NaN.
     """
-    data = _by_run(session, how) if how.cross_validated else _pooled(session, how)
-    shown = {run.files["run"]: set(run.events.names) for run in session.runs}
-    runs = {name: [run for run in shown if name in shown[run]] for name in session.ids}
-    recordings = [(KEY, *(*member.path, "")[:2], run) for run in shown]
-    has_folds = min(map(len, runs.values())) > 1
-    return Observed(
-        [data], Provenance(session.ids, recordings, session.trials, runs, has_folds=has_folds)
-    )
 
+    def __init__(self, session: Session, how: Distance, member: Member) -> None:
+        self._session, self._how, self._member = session, how, member
 
-def _by_run(session: Session, how: Distance) -> Observations:
-    folds = run_folds(session)
-    conditions = [name for _, ids in folds for name in ids]
-    numbers = [number for number, (_, ids) in enumerate(folds) for _ in ids]
-    spread, row = _Spread(how, [fold for fold, _ in folds]), 0
-    for fold, ids in folds:
-        fit = fold.fit(series := list(fold.read()))
-        estimates = fit.betas()[np.isin(fold.ids, ids)]
-        if not row:
-            betas = np.empty((len(conditions), estimates.shape[1]), np.float32)
-        betas[row : row + len(ids)] = estimates
-        row += len(ids)
-        spread.add(fit, series)
-    return Observations(betas, session.ids, conditions, numbers, spread.residuals, spread.dof)
+    def of(self, part: Session) -> Callable[[Voxels], Observed]:
+        """For some of its runs: what they show at any voxels."""
+        at = (
+            self._by_run(part)
+            if self._how.cross_validated
+            else _pooled(part, self._how).of_channels
+        )
+        shown = {run.files["run"]: set(run.events.names) for run in part.runs}
+        runs = {name: [run for run in shown if name in shown[run]] for name in part.ids}
+        recordings = [(KEY, *(*self._member.path, "")[:2], run) for run in shown]
+        has_folds = min(map(len, runs.values())) > 1
+        known = Provenance(part.ids, recordings, part.trials, runs, has_folds=has_folds)
+        return lambda voxels: Observed([at(voxels)], known)
+
+    @cached_property
+    def _fits(self) -> tuple[Floats, dict[tuple[str, str], int], dict[str, _Spread]]:
+        """Each run is fitted once: all betas, the row of each run and condition, and the noise."""
+        folds = {fold.runs[0].files["run"]: fold for fold in self._session.folds}
+        cells = [(run, name) for run, fold in folds.items() for name in fold.ids]
+        spreads, row = {}, 0
+        for run, fold in folds.items():
+            estimates = (fit := fold.fit(series := list(fold.read()))).betas()
+            if not row:
+                betas = np.empty((len(cells), estimates.shape[1]), np.float32)
+            betas[row : (row := row + len(estimates))] = estimates
+            spreads[run] = _Spread.of(fit, series, self._how)
+            del series, fit  # before the next run is read
+        return betas, {cell: row for row, cell in enumerate(cells)}, spreads
+
+    def _by_run(self, part: Session) -> Callable[[Voxels], Observations]:
+        kept = kept_in_folds(self._session.folds, part)
+        betas, row_of, spreads = self._fits
+        cells = [(run, name) for run, ids in kept.items() for name in ids]
+        runs, conditions = zip(*cells, strict=True)
+        rows = [row_of[cell] for cell in cells] if len(cells) < len(betas) else slice(None)
+        noises = [spreads[run] for run in kept]
+        dof, folds = sum(noise.dof for noise in noises), codes(runs).tolist()
+
+        def at(voxels: Voxels) -> Observations:
+            residuals = None
+            if self._how.noise != "none":
+                residuals = np.vstack([noise.residuals[:, voxels] for noise in noises])
+            return Observations(betas[:, voxels][rows], part.ids, conditions, folds, residuals, dof)
+
+        return at
 
 
 def _pooled(session: Session, how: Distance) -> Observations:
@@ -69,8 +104,8 @@ def _pooled(session: Session, how: Distance) -> Observations:
         # A pattern's scale changes no correlation. On this one, conditions are comparable.
         patterns = fit.t_maps() * np.sqrt(np.diag(session.model.covariance))[:, None]
         deviations /= np.sqrt(fit.variances())
-    (spread := _Spread(how, [session])).add(fit, series)
-    noise = spread.residuals, spread.dof, deviations, covariance
+    spread = _Spread.of(fit, series, how)
+    noise = None if how.noise == "none" else spread.residuals, spread.dof, deviations, covariance
     return Observations(patterns, session.ids, session.ids, None, *noise)
 
 
@@ -94,47 +129,53 @@ def _noise_of_design(session: Session, fit: Fit | AutoregressiveFit) -> tuple[Fl
     return (samples * np.sqrt(lost * np.diag(covariance))[:, None])[None], covariance
 
 
-class _Spread:
-    """The fits' residuals. With `noise: diagonal`, one row of lengths, so that a brain fits."""
+class _Spread(NamedTuple):
+    """A fit's residuals. Unless `noise` is shrinkage, one row of lengths, so that a brain fits."""
 
-    def __init__(self, how: Distance, sessions: list[Session]) -> None:
-        self._noise, self._filled = how.noise, 0
-        self._volumes = sum(run.timing.volumes for session in sessions for run in session.runs)
-        self.residuals: Floats | None = None
-        self.dof = 0
+    residuals: Floats
+    dof: int
 
-    def add(self, fit: Fit | AutoregressiveFit, series: list[Series]) -> None:
-        if self._noise == "none":
-            return
-        squares, self.dof = fit.variances() * fit.dof, self.dof + fit.dof
-        if self.residuals is None:
-            rows = self._volumes if self._noise == "shrinkage" else 1
-            self.residuals = np.zeros((rows, len(squares)), np.float32)
-        if self._noise == "diagonal":
-            self.residuals[0] = np.sqrt(self.residuals[0] ** 2 + squares)
-        for run, (values, scale) in enumerate(series if self._noise == "shrinkage" else ()):
-            rows, self._filled = self._filled, self._filled + len(values)
-            self.residuals[rows : self._filled] = fit.residuals(run, values, scale)
+    @classmethod
+    def of(cls, fit: Fit | AutoregressiveFit, series: list[Series], how: Distance) -> _Spread:
+        if how.noise == "shrinkage":
+            return cls(
+                np.vstack([fit.residuals(at, *run) for at, run in enumerate(series)]), fit.dof
+            )
+        return cls(np.sqrt(fit.variances() * fit.dof, dtype=np.float32)[None], fit.dof)
 
 
-def run_folds(session: Session) -> list[tuple[Session, list[str]]]:
-    """Each run alone, with the conditions that it estimates nearly as well as other runs do."""
-    folds = [session.of([run]) for run in map(_responding, session.runs) if run.events.names]
-    variances = [dict(zip(f.ids, np.diag(f.model.covariance), strict=True)) for f in folds]
-    best = {name: min(run.get(name, np.inf) for run in variances) for name in session.ids}
-    kept = [[name for name in run if run[name] <= MOST_VARIANCE * best[name]] for run in variances]
-    counts = Counter(name for ids in kept for name in ids)
+def kept_in_folds(folds: Iterable[Session], session: Session) -> dict[str, list[str]]:
+    """For each run of the session, the conditions that it estimates nearly as well as others do."""
+    names = {run.files["run"] for run in session.runs}
+    variances = {
+        name: dict(zip(fold.ids, np.diag(fold.model.covariance), strict=True))
+        for fold in folds
+        if (name := fold.runs[0].files["run"]) in names
+    }
+    best = {
+        name: min((run.get(name, np.inf) for run in variances.values()), default=np.inf)
+        for name in session.ids
+    }
+    kept = {
+        run: [name for name in own if own[name] <= MOST_VARIANCE * best[name]]
+        for run, own in variances.items()
+    }
+    counts = Counter(name for ids in kept.values() for name in ids)
     if rare := [name for name in session.ids if counts[name] < 2]:
         raise InputError(
             f"condition {listing(rare)} can be estimated in fewer than 2 of the analysed runs, "
             "which a cross-validated distance needs. Move it to `nuisance_events`, or use a "
             "distance that is not cross-validated."
         )
-    return list(zip(folds, kept, strict=True))
+    return kept
+
+
+def run_folds(session: Session) -> dict[str, list[str]]:
+    return kept_in_folds(session.folds, session)
 
 
 def fold_notes(session: Session) -> list[Note]:
-    kept = {fold.runs[0].files["run"]: ids for fold, ids in run_folds(session)}
+    kept = run_folds(session)
     reason = "it can hardly be estimated from that run alone"
     return [
         exclusion("condition in a fold", f"{name} in run {run.files['run']}", reason)
@@ -142,11 +183,3 @@ def fold_notes(session: Session) -> list[Note]:
         for name in dict.fromkeys(run.events.names)
         if name not in kept.get(run.files["run"], ())
     ]
-
-
-def _responding(run: LoadedRun) -> LoadedRun:
-    """Without the conditions whose response begins only after the run."""
-    ids = list(set(run.events.names))
-    lengths = np.linalg.norm(run.predictors(run.events, ids), axis=0)
-    responding = np.isin(run.events.names, np.array(ids)[lengths >= SILENT])
-    return replace(run, events=run.events.where(responding))

@@ -6,7 +6,7 @@ import numpy as np
 
 from rsaflow.arrays import Floats
 from rsaflow.errors import listing
-from rsaflow.io.nifti import read_stored
+from rsaflow.io.brains import read_stored
 from rsaflow.io.results import Caution, Row
 from rsaflow.sources.fmri.glm import Cleaner, sums_of_squares
 from rsaflow.sources.fmri.readers.confounds import MOTION_COLUMNS
@@ -22,7 +22,7 @@ BEST_SHARE, FEWEST_BEST = 0.01, 10
 @np.errstate(all="ignore")
 def scan_runs(session: Session) -> tuple[Floats, list[Row]]:
     """The mean image; and at each shift of the onsets, the best voxels' t for all events as one."""
-    mean = np.zeros(np.prod(session.grid.shape), np.float32)
+    mean = np.zeros(session.grid.size, np.float32)
     products, squares = np.zeros((len(SHIFTS_S), len(mean)), np.float32), np.zeros(len(mean))
     energies, dof = np.zeros(len(SHIFTS_S)), -1
     for run in session.runs:

@@ -12,8 +12,9 @@ from tqdm import tqdm
 
 from rsaflow.arrays import Floats
 from rsaflow.errors import InputError, about
+from rsaflow.io.brains import read_maps
 from rsaflow.io.files import FilePath, write_text
-from rsaflow.io.nifti import Grid, read_grid, read_maps, write_image
+from rsaflow.io.nifti import Grid, read_grid, write_image
 from rsaflow.io.results import write_cells
 from rsaflow.sources.fmri.readers.confounds import MOTION_COLUMNS
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from rsaflow.arrays import Bools, Floats, Ints
 from rsaflow.errors import InputError, listing
+from rsaflow.io.brains import AnyGrid, ending
 from rsaflow.io.files import save_arrays
-from rsaflow.io.nifti import Grid
+from rsaflow.io.surfaces import Surface
 from rsaflow.sources.fmri.settings import Choice
 from rsaflow.study.base import MaskFile
 
@@ -51,7 +52,7 @@ def require_analysed(selection_ids: Sequence[str], analysed_ids: Sequence[str]) 
 
 
 def roi_parts(
-    roi: Choice, grid: Grid, free: Bools, midline_mm: float, read: Callable[[MaskFile], Bools]
+    roi: Choice, grid: AnyGrid, free: Bools, midline_mm: float, read: Callable[[MaskFile], Bools]
 ) -> dict[str, Bools]:
     """Where among the free voxels an ROI's may lie."""
     allowed = free & (read(roi.mask) if roi.mask else True)
@@ -60,32 +61,45 @@ def roi_parts(
     return hemisphere_parts(allowed, grid, roi.hemisphere, midline_mm)
 
 
-def mask_file(folder: str, session: str, place: str) -> str:
-    return f"{folder}/rois/{session}_roi-{place}_mask.nii.gz"
+def mask_file(folder: str, session: str, place: str, like: str) -> str:
+    """In the form of the image `like`."""
+    return f"{folder}/rois/{session}_roi-{place}_mask{ending(like)}"
 
 
-def save_voxels(path: str, masks: Mapping[str, Bools]) -> None:
-    save_arrays(path, {f"roi {name}": np.flatnonzero(mask) for name, mask in masks.items()})
+def map_file(folder: str, session: str, what: str, like: str) -> str:
+    return f"{folder}/maps/{session}_{what}{ending(like)}"
+
+
+def save_voxels(path: str, voxels: Mapping[str, Ints]) -> None:
+    sizes, joined = [len(own) for own in voxels.values()], np.concatenate([*voxels.values()])
+    save_arrays(path, {"names": list(voxels), "sizes": sizes, "voxels": joined})
 
 
 def read_voxels(path: str) -> dict[str, Ints]:
     """For each RDM of a session, the numbers of its voxels."""
     with np.load(path) as saved:
-        return {name.removeprefix("roi "): saved[name] for name in saved.files}
+        voxels = np.split(saved["voxels"], np.cumsum(saved["sizes"])[:-1])
+        return dict(zip(saved["names"].tolist(), voxels, strict=True))
 
 
 def hemisphere_parts(
-    mask: Bools, grid: Grid, hemisphere: str, midline_mm: float
+    mask: Bools, grid: AnyGrid, hemisphere: str, midline_mm: float
 ) -> dict[str, Bools]:
     """The parts of a mask that share an ROI's voxels equally. The midline is in neither side."""
     if hemisphere == "both":
         return {"whole": mask}
-    if grid.fault or not grid.space:
+    if isinstance(grid, Surface):
+        if not all(structure.name for structure in grid.structures):
+            raise InputError("the runs do not say which hemisphere they are. Remove `hemisphere`.")
+        signs = [own.name.endswith("Right") - own.name.endswith("Left") for own in grid.structures]
+        x = np.repeat(signs, [len(own.numbers) for own in grid.structures])
+    elif grid.fault or not grid.space:
         raise InputError(
             f"the runs' header {grid.fault or 'has no transform'}, so left and right are unknown. "
             "Give each hemisphere a mask of its own."
         )
-    x = grid.x_mm() - midline_mm
+    else:
+        x = grid.positions(np.arange(grid.size))[:, 0] - midline_mm
     sides = {"left": mask & (x < -1e-3), "right": mask & (x > 1e-3)}
     return sides if hemisphere == "balanced" else {hemisphere: sides[hemisphere]}
 

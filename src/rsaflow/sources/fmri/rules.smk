@@ -1,11 +1,13 @@
 """Runs → the maps that choose voxels → ROIs → each session's piece of the stack."""
 
+from rsaflow.io.paths import each_hemisphere, hemispheres
 from rsaflow.sources.fmri.copies import CompareSessions, SampleRuns, compared_file, samples_file
-from rsaflow.sources.fmri.mapping import FitLocalizer, MapResponsiveness, MapSession
-from rsaflow.sources.fmri.measuring import ExportMask, MeasureSession, SelectRois
+from rsaflow.sources.fmri.mapping import MEAN, RESPONSIVENESS, FitLocalizer, MapResponsiveness, MapSession, contrast_map, pattern_maps
+from rsaflow.sources.fmri.measuring import MeasureSession
 from rsaflow.sources.fmri.readers.runs import realigned_files
 from rsaflow.sources.fmri.realigning import RealignRun
 from rsaflow.sources.fmri.rois import KEY, mask_file
+from rsaflow.sources.fmri.selecting import ExportMask, SelectRois
 from rsaflow.sources.fmri.source import FmriSource
 from rsaflow.workflow.wiring import deleted
 
@@ -18,18 +20,18 @@ localizing = wiring.jobs(FitLocalizer, "{session}")
 selecting = wiring.jobs(SelectRois, "{session}")
 fitting = wiring.jobs(MeasureSession, f"{KEY}/{{session}}")
 mapping = wiring.jobs(MapSession, "{session}")
-one_mask = wiring.on_demand(ExportMask, "{session}/{place}", ExportMask)
+one_mask = wiring.on_demand(ExportMask, "{session}/{place}", lambda **named: ExportMask(**named, like=fmri.map_file(named["session"], RESPONSIVENESS)))
 
 SESSION = r"sub-[\w.-]+"
 MAPS = f"{OUT}/maps/{{session}}"
 VOXELS = fmri.voxels_file("{session}")
 STACK = plan.stack_file(f"{KEY}/{{session}}")
-STAT = "effect" if fmri.spec.patterns == "beta" else "t"
 PLACES = [name for names in fmri.places.values() for name in names]
+REGIONS = [name for key, names in fmri.places.items() if key not in fmri.parcels for name in names]
 lost_masks = [
     file
     for session in selecting.steps
-    for file in deleted(fmri.voxels_file(session), (mask_file(OUT, session, place) for place in PLACES))
+    for file in deleted(fmri.voxels_file(session), each_hemisphere(mask_file(OUT, session, place, fmri.like) for place in REGIONS))
 ]
 
 
@@ -96,7 +98,7 @@ rule map_responsiveness:
         realigned=responding.results,
         common=wiring.common,
     output:
-        map=f"{MAPS}_desc-selection_stat-t_statmap.nii.gz",
+        map=fmri.map_files("{session}", RESPONSIVENESS),
         conditions=f"{MAPS}_desc-selection_conditions.tsv",
     params:
         job=responding.params,
@@ -119,7 +121,7 @@ rule fit_localizer:
         common=wiring.common,
     output:
         **localizing.tables,
-        maps=fmri.contrast_maps("{session}"),
+        maps=fmri.map_files("{session}", *map(contrast_map, fmri.contrasts)),
     params:
         job=localizing.params,
     resources:
@@ -165,7 +167,7 @@ rule export_mask:
         grid=rules.map_responsiveness.output.map,
         common=wiring.common,
     output:
-        mask=mask_file(OUT, "{session}", "{place}"),
+        mask=hemispheres(mask_file(OUT, "{session}", "{place}", fmri.like)),
     params:
         job=one_mask.params,
     resources:
@@ -212,11 +214,11 @@ rule map_session:
         common=wiring.common,
     output:
         **mapping.tables,
-        maps=[f"{MAPS}_desc-{part}_stat-{STAT}_statmap.nii.gz" for part in fmri.parts],
+        maps=fmri.map_files("{session}", *(pattern_maps(part, fmri.spec) for part in fmri.parts)),
         conditions=[f"{MAPS}_desc-{part}_conditions.tsv" for part in fmri.parts],
         imprints=[f"{MAPS}_desc-{part}_imprint.tsv" for part in fmri.parts],
         squared_imprints=[f"{MAPS}_desc-{part}_squaredimprint.tsv" for part in fmri.parts],
-        mean=f"{MAPS}_desc-mean_bold.nii.gz",
+        mean=fmri.map_files("{session}", MEAN),
         matrix=f"{MAPS}_desc-firstrun_design.tsv",
     params:
         job=mapping.params,

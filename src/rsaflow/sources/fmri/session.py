@@ -9,11 +9,11 @@ import numpy as np
 
 from rsaflow.arrays import Bools, Floats
 from rsaflow.errors import InputError, Problems, about, listing, suggestion
-from rsaflow.io.nifti import Grid, read_grid, read_stored, require_same_grid
+from rsaflow.io.brains import AnyGrid, read_grid, read_stored, require_same_grid
 from rsaflow.io.results import Note, exclusion, note
 from rsaflow.sources.fmri import design
 from rsaflow.sources.fmri.design import RunDesign
-from rsaflow.sources.fmri.glm import AutoregressiveFit, Fit, Series, SessionModel
+from rsaflow.sources.fmri.glm import SILENT, AutoregressiveFit, Fit, Series, SessionModel
 from rsaflow.sources.fmri.readers.confounds import (
     MOTION_COLUMNS,
     Confounds,
@@ -48,6 +48,13 @@ class LoadedRun:
         """(volumes,): to all conditions' events, were they that much later."""
         onsets, durations = self.events.onsets + shift_s, self.events.durations
         return self.predictors(Events(onsets, durations, [""] * len(onsets)), [""])[:, 0]
+
+    def responding(self) -> LoadedRun:
+        """Without the conditions whose response begins only after the run."""
+        ids = list(set(self.events.names))
+        lengths = np.linalg.norm(self.predictors(self.events, ids), axis=0)
+        responding = np.isin(self.events.names, np.array(ids)[lengths >= SILENT])
+        return replace(self, events=self.events.where(responding))
 
     def nuisance(self) -> Floats:
         """Drift, confounds, a predictor for each volume left out, and the nuisance events."""
@@ -119,7 +126,7 @@ class Session:
     """Runs that are fitted together. Their images are not read until they are fitted."""
 
     runs: Sequence[LoadedRun]
-    grid: Grid
+    grid: AnyGrid
     order: Sequence[str] | None  # of the conditions; None sorts those that occur
     reader: Callable[[str], Series] = read_series
 
@@ -173,6 +180,12 @@ class Session:
     def of(self, runs: Iterable[LoadedRun]) -> Session:
         """The session of some of its runs."""
         return replace(self, runs=list(runs))
+
+    @cached_property
+    def folds(self) -> list[Session]:
+        """Each run alone, if it has any condition."""
+        runs = (run.responding() for run in self.runs)
+        return [self.of([run]) for run in runs if run.events.names]
 
     def part(self, name: str) -> Session:
         """The session of one of the sets of `split_runs`."""

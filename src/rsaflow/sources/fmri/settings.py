@@ -7,6 +7,7 @@ from pydantic import Field, PositiveFloat, model_validator
 from rsaflow.study import base
 from rsaflow.study.base import Key, Mask, MaskFile, Section, StudyKeys, Text, Texts
 from rsaflow.study.distance import BoldDistance
+from rsaflow.study.imaging import Anatomy, AtlasFile, AtlasKeys
 from rsaflow.workflow.step import Settings
 
 Chosen = Texts | dict[Text, Texts]
@@ -73,9 +74,9 @@ class Glm(Section):
         return chosen if isinstance(chosen, dict) else {self.condition_column: chosen}
 
 
-class Roi(BoldDistance):
+class Roi(AtlasKeys, BoldDistance):
     mask: Mask | None = None
-    """A binary NIfTI mask, or a `file` with a `threshold` or `labels`; by default, everywhere."""
+    """A binary mask, or a `file` with a `threshold` or `labels`; by default, everywhere."""
     sizes: Sizes = Field(default_factory=list)
     """Numbers of voxels, each giving an RDM. With none, the whole mask is used, in all runs."""
     hemisphere: Literal["both", "left", "right", "balanced"] = "both"
@@ -83,12 +84,17 @@ class Roi(BoldDistance):
     contrast: tuple[Text, Text] | None = None
     """Choose voxels by this difference of two localizer conditions, not by responsiveness."""
     exclude: Annotated[list[Mask], base.OneOrMore] = Field(default_factory=list)
-    """Other ROIs of one size, or NIfTI masks, to take out of the mask first."""
+    """Other ROIs of one size, or masks, to take out of the mask first."""
     two_sets: bool = False
     """Also compare patterns across two independent halves of the runs."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if self.atlas and (self.sizes or self.contrast or self.two_sets):
+            raise ValueError(
+                "an `atlas` gives whole parcels, so it takes no `sizes`, `contrast` or `two_sets`. "
+                "For those, give a parcel an ROI of its own: mask: {file: …, labels: [7]}."
+            )
         if self.two_sets and self.distance != "correlation":
             raise ValueError("`two_sets` needs `distance: correlation`.")
         if not self.sizes and (self.contrast or self.hemisphere == "balanced"):
@@ -105,7 +111,7 @@ class Roi(BoldDistance):
         return bool(self.sizes) and not self.contrast
 
 
-class Fmri(Glm):
+class Fmri(Anatomy, Glm):
     runs: Text
     """A table of subject, run, bold and events, and optionally session and motion."""
     rois: dict[Key, Roi] = Field(default_factory=dict)
@@ -154,10 +160,11 @@ class Choice(Settings):
 
     places: dict[str, int | None]  # its RDMs' names and sizes
     mask: MaskFile | None
+    atlas: AtlasFile | None
     exclude: list[MaskFile]
     exclude_rois: list[str]
     hemisphere: str
-    contrast: int | None  # among the job's localizer maps
+    contrast: str  # the localizer's map, or ''
 
 
 class QualityPage(Settings):
@@ -166,3 +173,4 @@ class QualityPage(Settings):
     matrix: str
     voxels: str  # '' with no ROIs
     rois: list[tuple[str, list[str]]]  # each one's label, and the names of its RDMs
+    atlases: list[int]  # which of them are atlases

@@ -2,22 +2,25 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from rsaflow.errors import InputError, suggestion
-from rsaflow.io.files import VOLUME_SUFFIXES
-from rsaflow.io.paths import Member
+from rsaflow.io.brains import is_surface
+from rsaflow.io.files import BRAIN_SUFFIXES
+from rsaflow.io.paths import Member, each_hemisphere
 from rsaflow.sources.fmri import mapping
 from rsaflow.sources.fmri.copies import CompareSessions, SampleRuns, compared_file, samples_file
 from rsaflow.sources.fmri.folds import Folds
-from rsaflow.sources.fmri.measuring import Alike, MeasureSession, SelectRois
+from rsaflow.sources.fmri.measuring import Alike, MeasureSession
 from rsaflow.sources.fmri.readers.runs import Run, read_runs, realigned_run, run_files
 from rsaflow.sources.fmri.realigning import RealignRun
-from rsaflow.sources.fmri.rois import KEY, run_parts, split_runs
+from rsaflow.sources.fmri.rois import KEY, map_file, run_parts, split_runs
+from rsaflow.sources.fmri.selecting import SelectRois
 from rsaflow.sources.fmri.session import Session
 from rsaflow.sources.fmri.settings import Choice, Fmri, Keys, QualityPage, Roi
+from rsaflow.sources.imaging import Imaging, parcel_places
 from rsaflow.stacks.stack import Stack
 from rsaflow.study.base import MaskFile
 from rsaflow.study.distance import Distance
@@ -56,9 +59,34 @@ class FmriSource(Part):
     def places(self) -> dict[str, dict[str, int | None]]:
         """For each ROI, the names and sizes of its RDMs."""
         return {
-            key: {f"{key}_size-{size}": size for size in roi.sizes} or {key: None}
+            key: {f"{key}_size-{size}": size for size in roi.sizes}
+            or dict.fromkeys(self.parcels.get(key, [key]))
             for key, roi in self.spec.rois.items()
         }
+
+    @cached_property
+    def imaging(self) -> Imaging:
+        located = {member: partial(self.located, member) for member in self.raw_sessions}
+        atlases = {
+            key: {m: found for m, locate in located.items() if (found := roi.atlas_file(locate))}
+            for key, roi in self.spec.rois.items()
+            if roi.atlas
+        }
+        images = {member: runs[0]["bold"] for member, runs in self.raw_sessions.items()}
+        means = {member: self.map_file(member.label, mapping.MEAN) for member in images}
+        return Imaging(
+            images, {m: self.spec.anatomy(f) for m, f in located.items()}, atlases, means
+        )
+
+    @cached_property
+    def parcels(self) -> dict[str, dict[str, Place]]:
+        atlases = self.imaging.atlases.items()
+        return {key: parcel_places(self.plan, key, files.values()) for key, files in atlases}
+
+    @cached_property
+    def like(self) -> str:
+        """A run, in whose form all maps are written."""
+        return next((runs[0]["bold"] for runs in self.raw_sessions.values()), "")
 
     @cached_property
     def rois(self) -> dict[str, Roi]:
@@ -131,12 +159,11 @@ class FmriSource(Part):
     def realigned_stem(self, key: str) -> str:
         return f"{self.plan.folder}/realigned/{key}"
 
-    def map_file(self, session: str, end: str) -> str:
-        return f"{self.plan.folder}/maps/{session}_{end}"
+    def map_file(self, session: str, what: str) -> str:
+        return map_file(self.plan.folder, session, what, self.like)
 
-    def contrast_maps(self, session: str) -> list[str]:
-        ends = (f"contrast-{key}_stat-t_statmap.nii.gz" for key in self.contrasts)
-        return [self.map_file(session, end) for end in ends]
+    def map_files(self, session: str, *whats: str) -> list[str]:
+        return each_hemisphere(self.map_file(session, what) for what in whats)
 
     def voxels_file(self, session: str) -> str:
         return f"{self.plan.folder}/work/select_rois/{session}.npz"
@@ -151,7 +178,10 @@ class FmriSource(Part):
         return [compared_file(self.plan.folder)] * wanted
 
     def mask(self, mask: MaskFile, member: Member) -> MaskFile:
-        return mask.at(member.fill(self.plan.path(mask.file)))
+        return mask.at(self.located(member, mask.file))
+
+    def located(self, member: Member, written: str) -> str:
+        return member.fill(self.plan.path(written))
 
     def on_runs(self, member: Member, runs: Sequence[Run] = (), *masks: str) -> dict[str, Any]:
         """The fields of a step that fits these runs, by default all of the session's."""
@@ -166,12 +196,15 @@ class FmriSource(Part):
         for key, roi in self.rois.items():
             for name, size in self.places[key].items():
                 title = self.study.labels.get(key, key) + (f", {size:,} voxels" if size else "")
-                places[name] = Place(key, title, roi.two_sets)
+                places[name] = (
+                    self.parcels[key][name] if roi.atlas else Place(key, title, roi.two_sets)
+                )
             how = Distance(distance=roi.distance, noise=roi.noise)
             group = Alike(how=how, spares_runs=roi.spares_runs, places={})
             groups.setdefault((how, roi.spares_runs), group).places[key] = list(self.places[key])
         two_sets = [key for key, roi in self.spec.rois.items() if roi.two_sets]
         fields: dict[str, Any] = {"groups": [*groups.values()], "two_sets": two_sets}
+        fields["atlases"] = list(self.parcels)
         more: dict[str, Any] = {"checks": self.distinct_sessions(), "outline": self._outline}
         if places:
             steps = [MeasureSession(**self.on_runs(member), **fields) for member in self.sessions]
@@ -196,8 +229,11 @@ class FmriSource(Part):
     @cached_property
     def selections(self) -> dict[Member, SelectRois]:
         excluded = {key: self._excluded_rois([key]) for key in self.spec.rois}
-        contrasts, steps = {key: at for at, key in enumerate(self.contrasts)}, {}
+        steps = {}
         for member in self.sessions:
+            owner = self.localizer(member)[0].label if self.contrasts else ""
+            contrasts = {k: self.map_file(owner, mapping.contrast_map(k)) for k in self.contrasts}
+            atlases = {key: files[member] for key, files in self.imaging.atlases.items()}
             choices = {
                 key: Choice(
                     places=self.places[key],
@@ -205,18 +241,21 @@ class FmriSource(Part):
                     exclude=[self.mask(m, member) for m in roi.exclude if m.file not in excluded],
                     exclude_rois=excluded[key],
                     hemisphere=roi.hemisphere,
-                    contrast=contrasts.get(key),
+                    contrast=contrasts.get(key, ""),
+                    atlas=atlases.get(key),
                 )
                 for key, roi in self.spec.rois.items()
             }
             masks = (mask for roi in choices.values() for mask in (roi.mask, *roi.exclude))
+            labelled = (file for atlas in atlases.values() for file in atlas.files)
             steps[member] = SelectRois(
                 key=member.label,
                 choices=choices,
                 first_run=(first := self.raw_sessions[member][0]["bold"]),
+                responsiveness=self.map_file(member.label, mapping.RESPONSIVENESS),
                 midline_mm=self.spec.midline_mm,
-                files=[first, *(mask.file for mask in masks if mask)],
-                results=self.contrast_maps(self.localizer(member)[0].label) if contrasts else [],
+                files=[first, *(mask.file for mask in masks if mask), *labelled],
+                results=list(contrasts.values()),
             )
         return steps
 
@@ -225,7 +264,8 @@ class FmriSource(Part):
         tables = filter(None, (self.spec.runs if self.keys.fmri else "", self.spec.localizer))
         localizers = run_files(run for runs in self.raw_localizers.values() for run in runs)
         by_session = {member.label: run_files(runs) for member, runs in self.raw_sessions.items()}
-        return {"": [*map(self.plan.path, tables), *localizers], **by_session}
+        drawn = each_hemisphere(f for own in self.imaging.anatomy.values() for f in own.drawn_files)
+        return {"": [*map(self.plan.path, tables), *localizers, *drawn], **by_session}
 
     def problems(self) -> Iterable[str]:
         from rsaflow.sources.fmri.checks import problems  # which imports this module
@@ -239,6 +279,8 @@ class FmriSource(Part):
         return {
             "subjects": len({member.subject for member in self.sessions}),
             "runs": [len(runs) for runs in self.sessions.values()],
+            "surface": is_surface(self.like),
+            "parcels": {key: len(places) for key, places in self.parcels.items()},
             "cosines": any("comp" in name.lower() for name in self.spec.confounds or ()),
             "motion": any(run["motion"] for runs in self.sessions.values() for run in runs),
         }
@@ -285,13 +327,14 @@ class FmriSource(Part):
                     yield RealignRun(key=key, raw=run, files=files, **onto)
 
     def _quality(self, session: str) -> Figure:
-        labels = self.study.labels
+        labels, drawn = self.study.labels, {} if is_surface(self.like) else self.places
         options = QualityPage(
             session=session,
-            mean=self.map_file(session, "desc-mean_bold.nii.gz"),
-            matrix=self.map_file(session, "desc-firstrun_design.tsv"),
-            voxels=self.voxels_file(session) if self.places else "",
-            rois=[(labels.get(key, key), list(names)) for key, names in self.places.items()],
+            mean=self.map_file(session, mapping.MEAN),
+            matrix=f"{self.plan.folder}/maps/{session}_desc-firstrun_design.tsv",
+            voxels=self.voxels_file(session) if drawn else "",
+            rois=[(labels.get(key, key), list(names)) for key, names in drawn.items()],
+            atlases=[at for at, key in enumerate(drawn) if key in self.parcels],
         )
         files = list(filter(None, [options.mean, options.matrix, options.voxels]))
         shown = [(mapping.MapSession, [session], mapping.QUALITY_TABLES)]
@@ -301,11 +344,11 @@ class FmriSource(Part):
         """The ROIs that the last of the chain excludes, which must not lead back into the chain."""
         where, rois = f"{self.plan.file}: fmri.rois.{chain[-1]}.exclude", self.spec.rois
         written = [mask.file for mask in rois[chain[-1]].exclude]
-        names = [name for name in written if not name.lower().endswith(VOLUME_SUFFIXES)]
+        names = [name for name in written if not name.lower().endswith(BRAIN_SUFFIXES)]
         for name in names:
             if name not in rois:
                 hint = suggestion(name, rois)
-                raise InputError(f"{where}: '{name}' is neither an ROI nor a NIfTI file. {hint}")
+                raise InputError(f"{where}: '{name}' is neither an ROI nor an image. {hint}")
             if name in chain:
                 raise InputError(f"{where}: '{name}' would have to be chosen before itself.")
             if len(rois[name].sizes) > 1:

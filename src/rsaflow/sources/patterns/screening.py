@@ -104,7 +104,7 @@ def _copies(rows: PatternRows) -> Iterator[tuple[int, int]]:
     complete = np.flatnonzero(np.isfinite(rows.values.sum(axis=0)))
     if numbers.max() + 1 == len(numbers) or not len(complete):
         return
-    sample = rows.values[:, complete[:: len(complete) // SAMPLED_CHANNELS + 1]]
+    sample = rows.values[:, complete[:: len(complete) // SAMPLED_CHANNELS + 1]].astype(float)
     centred = (sample - sample.mean(axis=0)) / (np.abs(sample).max() or 1)
     close = SAME * np.vdot(centred, centred) / len(centred)
     for own in np.split(np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers))[:-1]):

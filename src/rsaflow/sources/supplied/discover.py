@@ -13,7 +13,8 @@ from rsaflow.errors import InputError
 from rsaflow.io.tables import read_table
 from rsaflow.io.variables import holds_arrays
 from rsaflow.sources.patterns import spm
-from rsaflow.sources.patterns.reading import Patterns, read_patterns
+from rsaflow.sources.patterns.reading import read_patterns
+from rsaflow.sources.patterns.settings import Patterns
 from rsaflow.sources.rdms.source import (
     ReadyRdm,
     completed,

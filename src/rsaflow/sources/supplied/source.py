@@ -94,11 +94,11 @@ class ReadFiles(Measure):
 
     def stacks(self, job: Running) -> Iterator[Stack]:
         job.note(without_files(self.lacking), self.key)
-        marks = []
+        marks: dict[Member, Mark] = {}  # at each one's first place
         for stack in self.read(job):
-            marks += stack.marks
+            marks = dict(zip(stack.members, stack.marks, strict=True)) | marks
             yield stack
-        require_distinct(self.specs, marks)
+        require_distinct(self.specs, [marks[member] for member in self.members])
 
 
 def without_files(members: Iterable[Member]) -> list[Note]:

@@ -8,7 +8,8 @@ from itertools import product
 from pathlib import Path
 
 from rsaflow.errors import InputError, listing, suggestion
-from rsaflow.io.paths import entities
+from rsaflow.io.brains import is_surface
+from rsaflow.io.paths import HEMI, all_there, entities
 
 # What tells one acquisition from another; a derivative adds its space and description.
 ACQUISITION = (
@@ -32,7 +33,7 @@ OLD_ENDINGS = {
     "brainmask": {"suffix": "mask", "desc": "brain"},
 }
 UNREAD = re.compile(
-    r"^/(?!sub-)[^/]+/|/(anat|dwi|fmap|figures|log)(/|$)|/\.|\.(gii|json|svg|html|h5|txt|csv)$"
+    r"^/(?!sub-)[^/]+/|/(anat|dwi|fmap|figures|log)(/|$)|/\.|\.(json|svg|html|h5|txt|csv)$"
 )
 
 
@@ -52,9 +53,8 @@ class File:
 
     @property
     def space(self) -> str:
-        kinds = (
-            f"_{key}-{self.entities[key]}" for key in ("cohort", "res") if key in self.entities
-        )
+        named = (key for key in ("cohort", "res", "den") if key in self.entities)
+        kinds = (f"_{key}-{self.entities[key]}" for key in named)
         return self.entities.get("space", NATIVE) + "".join(kinds)
 
     def is_a(self, suffix: str, desc: str | None = None) -> bool:
@@ -89,14 +89,24 @@ def _files(root: Path) -> list[File]:
     indexer = BIDSLayoutIndexer(validate=False, ignore=[UNREAD], index_metadata=False)
     layout = BIDSLayout(root, validate=False, config=["bids", "derivatives"], indexer=indexer)
     files = []
-    for file in layout.get(extension=[".nii", ".nii.gz", ".tsv"]):
+    for file in layout.get(extension=[".nii", ".nii.gz", ".dtseries.nii", ".func.gii", ".tsv"]):
         # fMRIPrep writes run-1 where the raw data has run-01.
         named = {k: str(int(v) if k == "run" else v) for k, v in file.get_entities().items()}
-        named |= {k: v for k, v in entities(file.path).items() if k in ("cohort", "variant")}
+        named |= {k: v for k, v in entities(file.path).items() if k in ("cohort", "variant", "den")}
         if "_bold_" in file.filename and "variant" not in named:
             named |= OLD_ENDINGS.get(named.get("suffix", ""), {})
-        files.append(File(root / Path(file.path).relative_to(layout.root), named))
-    return files
+        path = root / Path(file.path).relative_to(layout.root)
+        if is_surface(path):
+            named = {"desc": "preproc", **named}  # fMRIPrep gives its surfaces no description
+            path = both_hemispheres(path)
+        files.append(File(path, named))
+    return list({file.path: file for file in files}.values())
+
+
+def both_hemispheres(path: Path) -> Path:
+    """With {hemi} in its name, if the other is there too."""
+    both = path.with_name(re.sub(r"(?<=hemi-)[LR](?=[_.])", HEMI, path.name))
+    return both if all_there([str(both)]) else path
 
 
 def bold_runs(files: Sequence[File]) -> tuple[list[File], bool]:
@@ -131,8 +141,9 @@ def choose(what: str, offered: Sequence[str], wanted: str | None) -> str:
 def spaces(runs: Iterable[File]) -> list[str]:
     """The best first."""
     ranks = {name: rank for rank, name in enumerate(PREFERRED_SPACES)}
-    names = sorted({run.space for run in runs})
-    return sorted(names, key=lambda name: (name == NATIVE, ranks.get(name.split("_")[0], 9)))
+    # Surfaces come after volumes, and CIFTI, which has the subcortex too, before GIFTI.
+    forms = {run.space: is_surface(run.path) + (run.path.suffix == ".gii") for run in runs}
+    return sorted(forms, key=lambda n: (n == NATIVE, forms[n], ranks.get(n.split("_")[0], 9), n))
 
 
 def is_localizer(task: str) -> bool:

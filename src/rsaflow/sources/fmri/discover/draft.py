@@ -4,19 +4,23 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from rsaflow.arrays import natural_key
 from rsaflow.discover.found import Choices, Found, candidates, quoted, written
 from rsaflow.errors import InputError, listing
-from rsaflow.io.masks import other_space
-from rsaflow.io.nifti import read_grid
-from rsaflow.io.paths import Member, entities
+from rsaflow.io.brains import is_surface, read_grid
+from rsaflow.io.masks import other_space, read_mask
+from rsaflow.io.meshes import read_meshes
+from rsaflow.io.paths import Member, all_there, entities
+from rsaflow.io.surfaces import Surface
 from rsaflow.sources.fmri.discover import bids
 from rsaflow.sources.fmri.discover.bids import File
 from rsaflow.sources.fmri.discover.roles import Roles, event_roles
 from rsaflow.sources.fmri.readers.runs import find_sidecars, read_sidecars, silent_fmriprep
 from rsaflow.sources.fmri.rois import split_runs
+from rsaflow.study.imaging import FSAVERAGE5
 
 Rows = list[dict[str, str]]
 MOST_ROIS, MOST_TRIED = 12, 200
@@ -79,6 +83,8 @@ def discover(folders: Sequence[Path], choices: Choices) -> list[Found]:
     lines += [*_timing_lines(of_task(task)[0], files), *_event_lines(roles), *OPTIONS.splitlines()]
     if "motion" in rows[0]:
         lines.append('# confounds: ["trans_?", "rot_?", csf]    # default: the six of motion')
+    if is_surface(of_task(task)[0].path):
+        lines += _mesh_lines(folders, of_task(task))
     lines += _roi_lines(masks, files, of_task(task), rows, roles)
     summary = _summary(of_task(task), files, bids.subjects(folders), roles)
     return [Found("fmri", lines, roles.ids, summary, tables, roles.stimuli)]
@@ -165,6 +171,24 @@ def _event_lines(roles: Roles) -> Iterator[str]:
         yield f"{f'{key}: {value}':28}  # {meaning}"
 
 
+def _mesh_lines(folders: Sequence[Path], runs: Sequence[File]) -> Iterator[str]:
+    """fMRIPrep saves each subject's midthickness, in their own space and in fsLR."""
+    space, subjects = runs[0].entities.get("space"), [Member(r.entities["subject"]) for r in runs]
+    if space == FSAVERAGE5:
+        yield f"mesh: {FSAVERAGE5}"
+        return
+    pattern = f"sub-{subjects[0].subject}/**/anat/*hemi-L*_midthickness.surf.gii"
+    for up, depth in product(folders, bids.ROOT_PATTERNS):
+        for path in sorted(up.glob(depth + pattern)):
+            mesh = _template(bids.both_hemispheres(path), subjects)
+            with suppress(InputError):
+                grid = read_grid(runs[0].path)
+                if mesh and isinstance(grid, Surface) and read_meshes(subjects[0].fill(mesh), grid):
+                    yield f"mesh: {quoted(mesh)}"
+                    return
+    yield '# mesh: "midthickness.{hemi}.surf.gii"    # needed for searchlights and brain figures'
+
+
 def _roi_lines(
     found: Sequence[Path], files: Sequence[File], runs: Sequence[File], rows: Rows, roles: Roles
 ) -> Iterator[str]:
@@ -189,27 +213,39 @@ def _roi_lines(
     atlases = (f for f in files if f.is_a("dseg", "aparcaseg") and f.space == runs[0].space)
     if (atlas := bids.companion(runs[0], atlases)) and (mask := _template(atlas.path, members)):
         yield f"  # fusiform: {{mask: {{file: {quoted(mask)}, labels: [1007, 2007]}}}}"
+        yield f"  # cortex: {{atlas: {quoted(mask)}, names: FreeSurferColorLUT.txt}}"
+    elif is_surface(runs[0].path):
+        yield '  # cortex: {atlas: "atlas.{hemi}.label.gii"}    # or a .dlabel.nii or .annot file'
     else:
+        yield "  # cortex: {atlas: atlas.nii.gz, names: atlas.tsv}"
         yield "  # IT: {mask: {file: atlas.nii.gz, labels: [7, 8]}, sizes: [100, 316]}"
 
 
 def _mask_files(folders: Sequence[Path]) -> list[Path]:
     """Images that a lab has called masks or ROIs."""
     return [
-        path
+        bids.both_hemispheres(path)
         for folder in folders
         for up in (folder, folder / "derivatives", *folder.glob("*/derivatives"))
-        for path in candidates(up, ".nii", ".nii.gz")
+        for path in candidates(up, ".nii", ".nii.gz", ".gii")
         if re.search("mask|roi", str(path.relative_to(folder)), re.IGNORECASE)
     ]
 
 
 def _fits(mask: Path, run: File) -> bool:
     try:
+        if is_surface(mask) or is_surface(run.path):
+            return is_surface(mask) == is_surface(run.path) and _lies_on(mask, run)
         return not other_space(read_grid(mask), read_grid(run.path))
     except InputError:  # `check` says what is wrong with it
         named = entities(mask)
         return named.get("space", named.get("tpl")) in (None, run.entities.get("space"))
+
+
+def _lies_on(mask: Path, run: File) -> bool:
+    with suppress(InputError):
+        return bool(read_mask(mask, read_grid(run.path)).any())
+    return False
 
 
 def _placed(masks: Sequence[Path], run: File) -> int:
@@ -220,7 +256,11 @@ def _own_masks(paths: Sequence[Path], members: Sequence[Member]) -> dict[str, st
     """Those that every subject has, by name."""
     masks = {}
     for path in paths:
-        stem = re.sub(r"(sub|ses|space|tpl|res)-[^_]+|\.nii(\.gz)?$", "", path.name)
+        stem = re.sub(
+            r"(sub|ses|space|tpl|res|den)-[^_]+|hemi-\{hemi\}|(\.(dscalar|func|shape|label))?\.[ng]ii(\.gz)?$",
+            "",
+            path.name,
+        )
         words = re.findall("[A-Za-z0-9]+", stem)
         name = "_".join(w for w in words if w.lower() not in ("mask", "roi", "desc", "label"))
         if template := _template(path, members):
@@ -233,4 +273,4 @@ def _template(path: Path, members: Sequence[Member]) -> str:
     template = re.sub("sub-[A-Za-z0-9]+", "sub-{subject}", written(path))
     if members[0].session:
         template = re.sub("ses-[A-Za-z0-9]+", "ses-{session}", template)
-    return template if all(Path(member.fill(template)).is_file() for member in members) else ""
+    return template if all_there(member.fill(template) for member in members) else ""

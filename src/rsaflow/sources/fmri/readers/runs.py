@@ -13,13 +13,14 @@ import numpy as np
 
 from rsaflow.arrays import Floats, natural_key
 from rsaflow.errors import InputError, Problems, about
+from rsaflow.io.brains import is_surface, read_time_axis
 from rsaflow.io.files import FilePath, read_text
-from rsaflow.io.nifti import read_time_axis
-from rsaflow.io.paths import Member, resolve
+from rsaflow.io.paths import Member, each_hemisphere, entities, hemispheres, resolve
 from rsaflow.io.tables import MISSING, read_table
 
 ALIASES = {"session": ("ses", "sess"), "motion": ("confounds",)}
 LONGEST_TR = 30.0
+PLACING = ("space", "cohort", "res", "den", "hemi", "desc")
 OLD_FMRIPREP = r"_bold(_space-\w+)?_preproc\.nii"
 
 
@@ -102,17 +103,29 @@ def find_sidecars(bold: str) -> list[str]:
     In a BIDS data set these are, in its folder and those above, the ones whose name has only parts
     of the run's name. This is BIDS's inheritance, which pybids takes seconds to index.
     """
-    beside = Path(bold.removesuffix(".gz")).with_suffix(".json")
-    *entities, suffix = beside.stem.split("_")
+    stem = re.sub(r"(?i)(\.dtseries|\.func)?\.\w+(\.gz)?$", "", hemispheres(bold)[0])
+    beside = Path(f"{stem}.json")
+    *parts, suffix = beside.stem.split("_")
     folders = list(beside.parents)[:4]  # func, session, subject, data set
     roots = [n for n, up in enumerate(folders) if (up / "dataset_description.json").is_file()]
     inherited = [
         folder / file.name
         for folder in (folders[: roots[0] + 1][::-1] if roots else [])
         for file in _json_files(folder.absolute(), suffix)
-        if set(file.stem.split("_")[:-1]) <= set(entities)
+        if set(file.stem.split("_")[:-1]) <= set(parts)
     ]
-    return [str(file) for file in dict.fromkeys([*inherited, beside]) if file.is_file()]
+    # Some versions of fMRIPrep give a surface's times only beside the same run's volumes.
+    siblings = [
+        beside.with_name(file.name)
+        for file in (_json_files(beside.parent.absolute(), suffix) if is_surface(bold) else ())
+        if "desc-preproc" in file.name and _unplaced(file) == _unplaced(beside)
+    ]
+    found = dict.fromkeys([*inherited, *siblings[:1], beside])
+    return [str(file) for file in found if file.is_file()]
+
+
+def _unplaced(file: Path) -> dict[str, str]:
+    return {key: value for key, value in entities(file).items() if key not in PLACING}
 
 
 @cache
@@ -139,7 +152,7 @@ def silent_fmriprep(bold: FilePath) -> str:
     """The version of fMRIPrep that made a run, if it is from before its sidecars had the times."""
     if re.search(OLD_FMRIPREP, Path(bold).name):
         return "before 1.2"
-    folders = list(Path(bold).parents)[:4] if "desc-" in Path(bold).name else []
+    folders = list(Path(bold).parents)[:4] if "desc-" in Path(bold).name or is_surface(bold) else []
     for file in filter(Path.is_file, (up / "dataset_description.json" for up in folders)):
         described = read_sidecars([file])
         makers = described.get("GeneratedBy") or [described.get("PipelineDescription")]
@@ -207,4 +220,4 @@ def read_timing(
 
 def run_files(runs: Iterable[Run]) -> list[str]:
     files = ((run["bold"], run["events"], run["motion"], *run["sidecars"]) for run in runs)
-    return [file for of_run in files for file in of_run if file]
+    return each_hemisphere(file for of_run in files for file in of_run if file)

@@ -1,14 +1,57 @@
-"""Who is on each side of a contrast."""
+"""A contrast of subjects' scores: its keys, and who is on each side."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import Annotated, Self
 
-from rsaflow.analyses.model_comparison.settings import Contrast
+import numpy as np
+from pydantic import AfterValidator, model_validator
+
 from rsaflow.analyses.subjects import require_everyone, subjects_of
+from rsaflow.arrays import Floats
 from rsaflow.errors import InputError, listing, suggestion
 from rsaflow.inference.group_contrasts import Kind
 from rsaflow.io.participants import Participants
 from rsaflow.io.paths import Member
+from rsaflow.io.results import Note, exclusion
+from rsaflow.study.base import Section, Text, Texts
 from rsaflow.workflow.step import Settings
+
+
+def _two(names: list[str]) -> list[str]:
+    if len(names) != 2:
+        raise ValueError("name two: the first minus the second. More need a contrast for each two.")
+    return names
+
+
+Two = Annotated[Texts, AfterValidator(_two)]
+
+
+class Contrast(Section):
+    rdms: Two | None = None
+    """The first minus the second, in the subjects who have both."""
+    sessions: Two | None = None
+    """Likewise, in each RDM."""
+    column: Text | None = None
+    """A column of `participants`: a covariate, unless `groups` is set."""
+    groups: Two | None = None
+    """Two values of that column: the first group minus the second."""
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if sum(map(bool, (self.rdms, self.sessions, self.column))) != 1 or (
+            self.groups and not self.column
+        ):
+            raise ValueError("give one of `rdms`, `sessions`, `column`, or `column` with `groups`.")
+        return self
+
+    @property
+    def phrase(self) -> str:
+        sides = self.rdms or self.sessions or self.groups
+        return " − ".join(sides) if sides else f"against {self.column}"
+
+    def scale(self, score: str) -> str:
+        """What its estimates are."""
+        return "r over subjects" if self.column and not self.groups else f"difference in {score}"
 
 
 class Side(Settings):
@@ -26,6 +69,27 @@ class Sides(Settings):
     sides: list[Side]
     covariate: Mapping[str, float] = {}  # by the subjects' labels
     left_out: Mapping[str, str] = {}  # likewise, why
+
+    def among(self, present: Mapping[str, Collection[Member]]) -> Self | None:
+        """Of the members who have data in each RDM; None if they are too few."""
+        held = [[m for m in side.members if m in present.get(side.rdm, ())] for side in self.sides]
+        if self.kind == "paired":
+            both = set.intersection(*(set(subjects_of(members)) for members in held))
+            held = [[m for m in members if Member(m.subject) in both] for members in held]
+        values = {self.covariate.get(who.label) for who in subjects_of(held[0])}
+        fewest = min(len(subjects_of(members)) for members in held)
+        if fewest < 2 or (self.covariate and (fewest < 3 or len(values) < 2)):
+            return None
+        sides = [s.model_copy(update={"members": m}) for s, m in zip(self.sides, held, strict=True)]
+        return self.model_copy(update={"sides": sides})
+
+    def covariate_of(self, subjects: Sequence[Member]) -> Floats | None:
+        return np.array([self.covariate[who.label] for who in subjects]) if self.covariate else None
+
+    @property
+    def notes(self) -> list[Note]:
+        reason = f"from the contrast '{self.contrast}'"
+        return [exclusion("subject", who, f"{reason}: {why}") for who, why in self.left_out.items()]
 
 
 def sides_of(
