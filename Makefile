@@ -16,7 +16,7 @@ figures: .venv/installed
 test: .venv/installed-dev
 	$(PYTEST) -m "not studies"
 
-# Against the demo's planted truth, the public data and their reference values.
+# Long studies: against planted truth, the public data and their reference values.
 test-studies: .venv/installed-dev
 	$(PYTEST) -m "$(STUDY_TESTS)"
 

@@ -14,7 +14,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 from timing import report, seconds
 
-from rsaflow.analyses.searchlight.spheres import searchlight
+from rsaflow.analyses.searchlight.layout import Layout
+from rsaflow.analyses.searchlight.scanning import searchlight
 from rsaflow.distances import Observations
 from rsaflow.inference.comparators import Scorer
 from rsaflow.io.nifti import Grid
@@ -31,7 +32,7 @@ def ellipsoid(shape):
 
 
 def ours(data, mask, distance, noise=None, radius=RADIUS):
-    grid = Grid(mask.shape, np.eye(4), 1)
+    grid = Layout(Grid(mask.shape, np.eye(4), 1))
     score = Scorer(MODEL)
     return searchlight(data, mask.ravel(order="F"), grid, radius, score, distance, noise).scores[0]
 

@@ -16,7 +16,8 @@ from scipy.spatial.distance import pdist
 from threadpoolctl import threadpool_limits
 from tqdm import trange
 
-from rsaflow.analyses.searchlight.spheres import searchlight
+from rsaflow.analyses.searchlight.layout import Layout
+from rsaflow.analyses.searchlight.scanning import searchlight
 from rsaflow.distances import Observations
 from rsaflow.engine.evaluation import evaluate, scorer
 from rsaflow.engine.question import Model, Question
@@ -85,7 +86,7 @@ def trials(rng, seed):
         return any((finding.p_corrected <= ALPHA).any() for finding in findings)
 
     def spheres(sets, distance):
-        return [searchlight(own, MASK, GRID, 1.5, np.copy, distance).scores for own in sets]
+        return [searchlight(own, MASK, Layout(GRID), 1.5, np.copy, distance).scores for own in sets]
 
     shared = [design(rng, grouped=True) for _ in range(RUNS)]
     for null, signal in (

@@ -13,8 +13,9 @@ from nulls_rdms import distances, patterns
 from scipy import ndimage, optimize, stats
 from scipy.spatial.distance import squareform
 
-from rsaflow.inference.corrections import benjamini_hochberg, holm, sign_flip_test
+from rsaflow.inference.corrections import benjamini_hochberg, holm
 from rsaflow.inference.model_comparison import compare_models
+from rsaflow.inference.shuffling import Shuffles, shuffle_test
 from rsaflow.rdm import RDM
 from rsaflow.study.comparators import COMPARATOR_LABELS
 
@@ -207,7 +208,8 @@ def model_families(rng, seed):
         yield f"Any two models differ ({name})", null, rejects(correct(differ))
     for count in (6, 20):
         scores = ndimage.gaussian_filter1d(rng.normal(size=(count, 200)), 3)
-        p = sign_flip_test(scores * rng.uniform(1, 3, (count, 1)), 999, seed).p_family
+        scores *= rng.uniform(1, 3, (count, 1))
+        p = shuffle_test(scores[:, None], Shuffles.of_signs(count, 999, seed)).p_family[0]
         yield "Sign flips, maximum t", f"200 correlated tests, {count} subjects", rejects(p)
 
 

@@ -5,8 +5,9 @@ import numpy as np
 from stacks import matrix_of
 from studies import IDS
 
-from rsaflow.sources.patterns.reading import Patterns, read_patterns
-from rsaflow.sources.patterns.source import observations_of, stack_of
+from rsaflow.sources.patterns.measuring import observations_of, stack_of
+from rsaflow.sources.patterns.reading import read_patterns
+from rsaflow.sources.patterns.settings import Patterns
 from rsaflow.sources.rdms.source import ReadyRdm, read_ready_rdm
 
 

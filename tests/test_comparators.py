@@ -9,7 +9,7 @@ from scipy import stats
 
 from rsaflow.errors import InputError
 from rsaflow.inference.comparators import Scorer
-from rsaflow.inference.corrections import benjamini_hochberg, sign_flip_test
+from rsaflow.inference.corrections import benjamini_hochberg
 
 PEER_NAMES = {
     "pearson": "corr",
@@ -76,25 +76,6 @@ def test_wrong_arguments_are_named():
         Scorer(models, "partial")
     with pytest.raises(InputError, match="66 pairs"):
         Scorer(models)(data[:, 1:])
-
-
-def test_sign_flips_equal_brute_force(monkeypatch):
-    monkeypatch.setattr("rsaflow.inference.corrections.SUMS_AT_ONCE", 10_000)
-    values = np.random.default_rng(0).normal(0.6, 1, (7, 300)) * np.arange(1, 301)
-    result = sign_flip_test(np.c_[values, [np.nan, *range(6)]])
-    signs = np.array(list(product([1, -1], repeat=7)))
-    t = stats.ttest_1samp(signs[:, :, None] * values, 0, axis=1).statistic
-    np.testing.assert_allclose(result.t[:-1], t[0])
-    np.testing.assert_allclose(result.p[:-1], np.mean(t >= t[0], axis=0))
-    np.testing.assert_allclose(result.p_family[:-1], np.mean(t.max(axis=1)[:, None] >= t[0], 0))
-    assert result.exact and np.isnan(result.p_family[-1])
-
-
-def test_sampled_sign_flips_approach_the_exact_ones():
-    values = np.random.default_rng(1).normal(0.5, 1, (14, 5))
-    sampled, exact = sign_flip_test(values), sign_flip_test(values, 2**14)
-    assert exact.exact and not sampled.exact
-    np.testing.assert_allclose(sampled.p_family, exact.p_family, atol=0.015)
 
 
 def test_false_discovery_rate_equals_scipy():

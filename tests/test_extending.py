@@ -25,6 +25,7 @@ def env(tmp_path_factory):
     return os.environ | {"PYTHONPATH": str(copy / "src")}
 
 
+@pytest.mark.studies
 def test_a_toy_source_and_a_toy_analysis_reach_the_report(tmp_path, env):
     save_table(tmp_path / "conditions.tsv", {"id": IDS, "kind": list("aaabbb")})
     save_study(tmp_path, dice={"subjects": 6}, ladder="dice", figures={"triptychs": "group"})

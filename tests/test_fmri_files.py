@@ -6,8 +6,9 @@ import pytest
 from studies import AFFINE, IDS, SHAPE, save_fmri, save_image, save_table, table
 
 from rsaflow.errors import InputError
+from rsaflow.io.brains import read_grid, read_maps
 from rsaflow.io.masks import read_mask
-from rsaflow.io.nifti import read_grid, read_maps, write_image
+from rsaflow.io.nifti import write_image
 from rsaflow.sources.fmri.readers.confounds import read_confounds
 from rsaflow.sources.fmri.readers.events import read_events
 from rsaflow.sources.fmri.readers.runs import read_runs, read_timing

@@ -14,8 +14,8 @@ from test_glm import IDS as LETTERS
 from test_glm import make_runs
 
 from rsaflow.errors import InputError
+from rsaflow.io.brains import read_grid, read_maps
 from rsaflow.io.masks import read_mask
-from rsaflow.io.nifti import read_grid, read_maps
 from rsaflow.io.paths import Member
 from rsaflow.sources.fmri.design import boxcar_response, cosine_predictors
 from rsaflow.sources.fmri.glm import AutoregressiveFit, SessionModel

@@ -221,6 +221,7 @@ def test_own_models_and_labels_are_scored_on_each_subjects_own_pairs(tmp_path, r
     assert differences.set_index(["a", "b"]).p["judged", "judged_own"] < 0.05
 
 
+@pytest.mark.studies
 def test_remembered_items_are_reinstated(tmp_path, rng):
     trials = [f"item{item:02}_{phase}" for phase in ("study", "test") for item in range(16)]
     items, phases = zip(*(name.split("_") for name in trials), strict=True)

@@ -35,6 +35,7 @@ def sessions(tmp_path, rng):
     return data, truth
 
 
+@pytest.mark.studies
 def test_from_sessions_to_the_report(tmp_path, sessions):
     data, truth = sessions
     comparisons = {

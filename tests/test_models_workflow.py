@@ -30,6 +30,7 @@ def test_holm_equals_statsmodels(rng):
     np.testing.assert_allclose(holm([np.nan, *p]), [np.nan, *multipletests(p, method="holm")[1]])
 
 
+@pytest.mark.studies
 def test_the_model_that_made_the_data_is_found(tmp_path, rng):
     images = np.full((12, 175, 175, 3), 128)
     for number, pixels in enumerate(images):

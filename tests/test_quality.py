@@ -6,7 +6,7 @@ import pytest
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 from studies import IDS, SHAPE, run, save_fmri, save_image, save_study, save_table, square, table
 
-from rsaflow.io.nifti import read_maps
+from rsaflow.io.brains import read_maps
 from rsaflow.simulate import brain
 from rsaflow.sources.fmri import quality
 from rsaflow.sources.fmri.quality import design_rows, run_rows, scan_runs

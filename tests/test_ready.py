@@ -12,9 +12,10 @@ from supplied import estimated, half_rdm, pairs, rdm, save_v73
 from rsaflow.errors import InputError
 from rsaflow.io.matrices import write_rsatoolbox
 from rsaflow.rdm import RDM
-from rsaflow.sources.patterns import reading as betas
-from rsaflow.sources.patterns.reading import Patterns, read_patterns
-from rsaflow.sources.patterns.source import observations_of, pattern_notes
+from rsaflow.sources.patterns import betas
+from rsaflow.sources.patterns.measuring import observations_of, pattern_notes
+from rsaflow.sources.patterns.reading import read_patterns
+from rsaflow.sources.patterns.settings import Patterns
 
 ORDER = [4, 2, 0, 5, 1, 3]
 STORED = [IDS[index] for index in ORDER]

@@ -66,6 +66,7 @@ def test_moving_the_folder_or_touching_a_table_reruns_nothing(folder):
     assert rerun(folder) == set()
 
 
+@pytest.mark.studies
 def test_other_analysed_runs_leave_every_roi_as_it_was(folder):
     rng = np.random.default_rng(1)
     mask = folder / "results/s/rois/sub-01_roi-IT_size-20_mask.nii.gz"

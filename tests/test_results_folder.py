@@ -4,6 +4,7 @@ import os
 import shutil
 
 import numpy as np
+import pytest
 from recordings import record, save_nwb
 from studies import IDS, cli, put, run, save_rows, save_study, save_table, square, stamps
 
@@ -20,6 +21,7 @@ def files(folder):
     return {name for name in stamps(folder) if not name.startswith("superseded")}
 
 
+@pytest.mark.studies
 def test_what_a_study_no_longer_makes_is_moved_aside_and_the_users_files_stay(here, rng):
     save_table("conditions.tsv", {"id": IDS, "kind": list("aaabbb")})
     for name in ("sub-01", "sub-02", "sub-03", "net"):

@@ -21,8 +21,8 @@ from studies import (
 from supplied import observed, pairs, rdm, save_v73
 
 from rsaflow.errors import InputError
+from rsaflow.sources.patterns.measuring import pattern_notes
 from rsaflow.sources.patterns.reading import read_patterns
-from rsaflow.sources.patterns.source import pattern_notes
 
 pytestmark = pytest.mark.usefixtures("here")
 VALUES = np.random.default_rng(1).normal(size=(3, 6, 96))

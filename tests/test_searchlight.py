@@ -21,7 +21,8 @@ from studies import (
 )
 
 from rsaflow.analyses.searchlight import spheres
-from rsaflow.analyses.searchlight.spheres import searchlight
+from rsaflow.analyses.searchlight.layout import Layout
+from rsaflow.analyses.searchlight.scanning import searchlight
 from rsaflow.distances import Observations, distance_matrix
 from rsaflow.engine.evaluation import evaluate
 from rsaflow.engine.question import Model, Question
@@ -66,7 +67,7 @@ def test_each_sphere_equals_its_voxels_alone(distance, noise, residuals, rows, m
     patterns[2, 7] = np.nan
     rest = (rng.normal(size=(16, mask.sum())).astype(np.float32), 14) if residuals else ()
     data = Observations(patterns, "abcde", ("abcde" * 4)[:rows], np.arange(rows) // 5, *rest)
-    maps = searchlight(data, mask, grid, 5, lambda pairs: pairs, distance, noise)
+    maps = searchlight(data, mask, Layout(grid), 5, lambda pairs: pairs, distance, noise)
 
     places, voxels = positions(grid)[mask], np.flatnonzero(mask)
     assert np.isnan(maps.scores[:, [voxels[7], *np.flatnonzero(~mask)]]).all()
@@ -82,7 +83,7 @@ def test_a_lone_voxel_has_no_correlation_and_a_flat_region_no_score():
     patterns = np.random.default_rng(1).normal(size=(4, 7))
     patterns[:, 4:] = 3
     data, grid = Observations(patterns, "abcd", "abcd"), Grid((11, 1, 1), np.eye(4), 1)
-    scores = searchlight(data, mask, grid, 2, Scorer(np.arange(6)), "correlation").scores[0]
+    scores = searchlight(data, mask, Layout(grid), 2, Scorer(np.arange(6)), "correlation").scores[0]
     assert np.flatnonzero(np.isfinite(scores)).tolist() == [3, 4, 5]
 
 
@@ -153,6 +154,7 @@ def save_subjects(folder, members, runs=2):
     save_table(folder / "runs.tsv", rows)
 
 
+@pytest.mark.studies
 def test_a_group_study_finds_the_planted_region_and_a_sphere_equals_the_roi(tmp_path):
     save_subjects(tmp_path, [("01", "b"), *((f"0{number}", "a") for number in range(1, 7))])
     centre = (4, 3, 1)

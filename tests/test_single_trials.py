@@ -16,7 +16,8 @@ from rsaflow.errors import InputError
 from rsaflow.sources.fmri.design import RunDesign, drift_predictors, event_predictors
 from rsaflow.sources.fmri.glm import AutoregressiveFit
 from rsaflow.sources.fmri.separate import SeparateModel
-from rsaflow.sources.patterns.reading import Patterns, read_patterns
+from rsaflow.sources.patterns.reading import read_patterns
+from rsaflow.sources.patterns.settings import Patterns
 
 
 @pytest.fixture

@@ -46,6 +46,7 @@ def test_its_rdms_open(stored):
     assert two_sets.shape == (6, 6)
 
 
+@pytest.mark.studies
 def test_with_the_changelogs_line_it_reruns_in_place_to_the_same_estimates(stored, tmp_path):
     folder = shutil.copytree(stored, tmp_path / "study")
     before, after = stored / "results/s", folder / "results/s"

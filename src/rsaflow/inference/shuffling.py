@@ -136,7 +136,9 @@ def shuffle_test(
         return np.array([highest, clustered]), np.sum(size(t) >= level(observed[0, at]), axis=0)
 
     maps, starts = np.flatnonzero(tested.any(axis=1)).tolist(), range(0, count, step)
-    progress = tqdm(total=len(maps) * count, desc="Shuffling subjects", delay=3, leave=False)
+    progress = tqdm(
+        total=len(maps) * count, desc="Shuffling subjects", delay=3, mininterval=2, leave=False
+    )
     with progress, ThreadPoolExecutor(threads) as pool:
         for at in maps:
             statistic = shuffles.statistic(np.where(tested[at], scores[:, at], 0))

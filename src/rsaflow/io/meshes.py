@@ -24,6 +24,8 @@ from rsaflow.io.surfaces import (
 )
 from rsaflow.study.imaging import FLAT, FSAVERAGE5, TEMPLATE, Anatomy
 
+CUT_WIDTH = 2  # in edges
+
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
@@ -99,7 +101,7 @@ def _read(file: str) -> tuple[Mesh, str]:
 
 
 def medial_wall(surface: Surface, meshes: Meshes) -> Bools:
-    """On fsaverage5's triangles: the vertices that its flat map leaves out."""
+    """On fsaverage5's triangles: the vertices that its flat map leaves out, but for its cuts."""
     wall = np.zeros(surface.size, dtype=bool)
     for structure, place in surface.parts:
         if structure.name in CORTEX and structure.vertices == 10_242:
@@ -108,8 +110,17 @@ def medial_wall(surface: Surface, meshes: Meshes) -> Bools:
                 for kind in ("white", "flat")
             )
             if np.array_equal(whole, meshes[structure].triangles):
-                wall[place] = ~np.isin(structure.numbers, flat)
+                core = absent = ~np.isin(np.arange(structure.vertices), flat)
+                for _ in range(CUT_WIDTH):
+                    core = ~_grown(~core, whole)
+                for _ in range(CUT_WIDTH + 1):
+                    core = _grown(core, whole) & absent
+                wall[place] = core[structure.numbers]
     return wall
+
+
+def _grown(chosen: Bools, triangles: Ints) -> Bools:
+    return np.isin(np.arange(len(chosen)), triangles[chosen[triangles].any(axis=1)])
 
 
 def read_drawn(anatomy: Anatomy, surface: Surface) -> Meshes:

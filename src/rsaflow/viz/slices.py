@@ -17,6 +17,7 @@ from rsaflow.viz.page import Box, Page
 from rsaflow.viz.wording import number
 
 MNI_CODE, GLASS_SHARE, FOOTING = 4, 0.4, 0.18
+FADING = 0.5  # the share of the colour scale below which the anatomy shows through
 
 
 def draw_slices(
@@ -35,13 +36,15 @@ def draw_slices(
     is_mean = "_desc-mean_bold" in (under := backdrop.draw_on or "")
     under = TEMPLATE if grid.space == MNI_CODE and (is_mean or not under) else under
     if peak is None:
-        highest = grid.positions(np.flatnonzero(values == np.nanmax(values)))
+        known = np.nan_to_num(values, nan=-np.inf)
+        highest = grid.positions(np.flatnonzero(known == known.max()))
         peak = highest[np.linalg.norm(highest - highest.mean(axis=0), axis=1).argmin()].tolist()
     # A plane that would be one voxel wide is left out.
     sides = np.array(grid.shape)[np.argsort(nib.io_orientation(grid.affine)[:, 0])]
     axes = [axis for axis in range(3) if np.delete(sides, axis).min() > 1] or [int(sides.argmin())]
     mode = "ortho" if axes[1:] else "xyz"[axes[0]]
-    look: style.Look = {"cmap": colours.cmap, "vmin": colours.norm.vmin, "vmax": colours.norm.vmax}
+    limit = colours.get_clim()[1]
+    look: style.Look = {"cmap": colours.cmap, "vmin": -limit, "vmax": limit}
     look |= {"colorbar": False, "annotate": False, "black_bg": False, "figure": page.figure}
     views = box.inset(right=GLASS_SHARE * box.width * (under == TEMPLATE), bottom=FOOTING)
     slices = plotting.plot_stat_map(
@@ -54,9 +57,17 @@ def draw_slices(
         draw_cross=False,
         resampling_interpolation="nearest",
         dim=0,
+        transparency=_image(np.clip(np.abs(np.nan_to_num(values)) / limit / FADING, 0, 1), grid),
+        transparency_range=[0, 1],
         **look,
     )
-    for axis, cut in zip((1, 0, 2) if axes[1:] else axes, slices.axes.values(), strict=True):
+    points = grid.positions(np.flatnonzero(np.isfinite(values)))
+    for cut in slices.axes.values():
+        axis = "xyz".index(cut.direction)
+        # Every slice reaches as far as the whole map, so that all have one scale.
+        plane = np.delete(points, axis, axis=1) if len(points) else np.zeros((1, 2))
+        cut.add_object_bounds(np.transpose([plane.min(axis=0), plane.max(axis=0)]).ravel())
+        cut.ax.axis(cut.get_object_bounds())
         _outline(cut.ax, grid, marked, axis, peak[axis])
         cut.ax.plot(*np.delete(peak, axis), "o", color="black", ms=3, mew=0.6, mec="white")
         _label(
@@ -64,8 +75,9 @@ def draw_slices(
         )
     named = "the MNI152 template" if under == TEMPLATE else "the mean image" if is_mean else ""
     on = f", on {named or 'the anatomical image'}" * bool(under)
+    sentence = f"Slices pass through each map's peak (dot){on}; values fade out towards 0."
     if under != TEMPLATE:
-        return f"Slices pass through each map's peak (dot){on}."
+        return sentence
     glass = plotting.plot_glass_brain(
         _image(values if marked is None else values * marked, grid),
         display_mode="xz",
@@ -81,7 +93,7 @@ def draw_slices(
         for patch in cut.ax.patches:
             patch.set_linewidth(0.4 * patch.get_linewidth())
     shown = "largest values" if marked is None else "significant values"
-    return f"Slices pass through each map's peak (dot){on}; glass brains show its {shown}."
+    return f"{sentence} Glass brains show the {shown}."
 
 
 def _image(values: Array, grid: Grid) -> Any:
@@ -121,6 +133,6 @@ def _outline(ax: Any, grid: Grid, marked: Bools | None, axis: int, place: float)
 
 def _label(ax: Any, text: str, ends: str, grid: Grid) -> None:
     look = {"xycoords": "axes fraction", "textcoords": "offset points", "va": "top", "size": 6}
-    ax.annotate(text, (0.5, 0), (0, -1), ha="center", **look)
+    ax.annotate(text, (0.5, 0), (0, -3), ha="center", **look)
     for letter, x in zip(ends if grid.space else "", (0.1, 0.9), strict=False):
-        ax.annotate(letter, (x, 0), (0, -1), ha="center", color=style.GREY, **look)
+        ax.annotate(letter, (x, 0), (0, -3), ha="center", color=style.GREY, **look)

@@ -1,7 +1,6 @@
 """The start and the end of a run."""
 
 import fcntl
-import multiprocessing
 import os
 import shlex
 import sys
@@ -57,7 +56,6 @@ def end_run(plan: Plan, ledger: Ledger, failed: bool) -> None:
 def name_python_plainly() -> None:
     """Snakemake puts Python's path into shell commands unquoted, so jobs find it by its name."""
     if shlex.quote(sys.executable) != sys.executable:
-        multiprocessing.set_executable(sys.executable)  # which searches no PATH
         python = Path(sys.executable)
         os.environ["PATH"] = os.pathsep.join([str(python.parent), *os.get_exec_path()])
         sys.executable = python.name

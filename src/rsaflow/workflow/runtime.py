@@ -3,12 +3,15 @@
 import gc
 import re
 import sys
+import threading
 import traceback
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+from tqdm import tqdm
 
 from rsaflow.errors import InputError
 from rsaflow.io.conditions import Conditions, read_conditions
@@ -23,6 +26,8 @@ from rsaflow.workflow.step import NOTE_COLUMNS, AnySettings, Settings
 
 FAILED = "Error: "
 SIMULATED = "simulated"
+# tqdm's own lock starts a helper process, which complains when Snakemake exits on an error.
+tqdm.set_lock(threading.RLock())
 
 
 class EmptyParcel(InputError):

@@ -54,5 +54,5 @@ def cluster_rows(
 def _regions(atlas: Parcellation, peak: int, voxels: Ints) -> dict[str, Any]:
     titles = [None, *atlas.titles.values()]
     counts = Counter(filter(None, atlas.numbers[voxels].tolist())).most_common(MOST_REGIONS)
-    shares = "; ".join(f"{titles[number]} ({count / len(voxels):.0%})" for number, count in counts)
+    shares = "; ".join(f"{titles[number]} ({count})" for number, count in counts)
     return {"peak_region": titles[atlas.numbers[peak]], "regions": shares or None}
