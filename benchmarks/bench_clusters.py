@@ -39,4 +39,4 @@ def beside_nilearn(subjects, side, ours, theirs):
 
 
 if __name__ == "__main__":
-    sys.exit(not all([beside_nilearn(20, 40, 500, 50), beside_nilearn(30, 60, 200, 15)]))
+    sys.exit(not all([beside_nilearn(20, 40, 2000, 50), beside_nilearn(30, 60, 1000, 15)]))

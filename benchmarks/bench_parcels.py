@@ -18,7 +18,10 @@ import pandas as pd
 import yaml
 from timing import RSAFLOW, command, report, seconds
 
+from rsaflow.distances import distance_matrix
 from rsaflow.io.atlases import read_atlas
+from rsaflow.rdm import upper
+from rsaflow.sources.fmri.observing import Observer
 from rsaflow.sources.fmri.rois import save_voxels
 from rsaflow.sources.fmri.source import FmriSource
 from rsaflow.sources.parcels import parcel_voxels
@@ -71,15 +74,24 @@ def save_study(sources):
     Path("study.yaml").write_text(yaml.safe_dump(study))
 
 
-def ours():
-    """What the session's job computes: each parcel's RDM, those of its halves, and their noise."""
+def ours(whole_job):
+    """The RDMs, as the peers give them; or with their halves and noise, as a session's job does."""
     plan = load_plan(Path("study.yaml").absolute())
     (step, *_), fmri = plan.sources["_fmri"].steps, plan.part(FmriSource)
-    atlas = read_atlas(*fmri.imaging.atlases["cortex"].values())
-    save_voxels("voxels.npz", parcel_voxels("cortex", step.places, atlas))
     files = SimpleNamespace(voxels="voxels.npz")
     job = SimpleNamespace(conditions=plan.conditions, input=files, note=lambda *_: None)
-    return np.array([stack.pairs[0, 0] for stack in step.stacks(job)])
+
+    def task():
+        atlas = read_atlas(*fmri.imaging.atlases["cortex"].values())
+        if whole_job:
+            save_voxels("voxels.npz", parcel_voxels("cortex", step.places, atlas))
+            return [stack.pairs[0, 0] for stack in step.stacks(job)]
+        session = step.session(job)
+        at = Observer(session, step.groups[0].how, step.member).of(session)
+        observed = map(at, atlas.voxels.values())
+        return [upper(distance_matrix(own.ensembles, "crossnobis")) for own in observed]
+
+    return task
 
 
 def theirs(lean):
@@ -119,15 +131,15 @@ def theirs(lean):
 
 def session():
     save_study(save_runs(1))
-    found, met = {}, []
-    own = seconds(lambda: found.update(ours=ours()))
+    rdms, job, found, met = ours(False), ours(True), {}, []
+    np.testing.assert_allclose(rdms(), job())
     for lean, peer, target in ((False, "FirstLevelModel", 10), (True, "run_glm", 2)):
         with warnings.catch_warnings(action="ignore"):
-            time = seconds(lambda lean=lean: found.update(theirs=theirs(lean)), 1)
-        assert np.corrcoef(*map(np.ravel, found.values()))[0, 1] > 0.99
-        met.append(
-            report("400 parcels of one session", own, f"{peer} and rsatoolbox", time, target)
-        )
+            time = seconds(lambda lean=lean: found.update(theirs=theirs(lean)), 2)
+        assert np.corrcoef(np.ravel(rdms()), found["theirs"].ravel())[0, 1] > 0.99
+        peer += " and rsatoolbox"
+        met.append(report("400 parcels' RDMs", seconds(rdms), peer, time, target))
+        met.append(report("With their halves and noise too", seconds(job), peer, time, 2))
     return all(met)
 
 

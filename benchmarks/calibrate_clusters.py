@@ -23,7 +23,7 @@ from rsaflow.analyses.searchlight.layout import Layout
 from rsaflow.inference.shuffling import Shuffles, shuffle_test
 from rsaflow.io.nifti import Grid
 
-SUBJECTS, SHUFFLES, ALPHA, BLOB, EFFECTS = 20, 199, 0.05, 400, (0.3, 0.5)
+SUBJECTS, SHUFFLES, ALPHA, BLOB, EFFECTS = 20, 199, 0.05, 400, (0.3, 0.4)
 SPHERE, GRID = fsaverage5("sphere", "left")[0][:2562], Grid((14, 14, 14), np.eye(4), 1)
 SPACES = {
     "volume": (Layout(GRID), GRID.positions(np.arange(GRID.size)), (6.5, 6.5, 6.5)),
@@ -48,6 +48,14 @@ def cases(rng, seed, smooth, blob):
         yield f"groups of 7 and 13, the {name} twice as variable", values, groups, True
     age = rng.normal(size=SUBJECTS)
     yield "a covariate", noise(uneven) + common, Shuffles.of_covariate(age, *how), True
+    values = noise(np.exp(0.3 * age)) + common
+    yield (
+        "a covariate that the variability grows with",
+        values,
+        Shuffles.of_covariate(age, *how),
+        True,
+    )
+    yield "groups of 3 and 3", noise(uneven)[:6] + common, Shuffles.of_groups(3, 3, *how), True
     for effect in EFFECTS:
         yield effect, noise() + effect * blob, signs, False
 

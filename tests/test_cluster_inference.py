@@ -1,6 +1,6 @@
 """Cluster enhancement and shuffles of subjects, against MNE, nilearn, SciPy and brute force."""
 
-from itertools import combinations, permutations, product
+from itertools import product
 
 import numpy as np
 import pytest
@@ -13,7 +13,7 @@ from rsaflow.analyses.searchlight.layout import Layout
 from rsaflow.engine.map_contrasts import evaluate_contrast, evaluate_differences
 from rsaflow.engine.question import Model, Question
 from rsaflow.inference.enhancement import enhance
-from rsaflow.inference.shuffling import Shuffles, shuffle_test
+from rsaflow.inference.shuffling import Shuffles, _deviations, shuffle_test
 from rsaflow.io.nifti import Grid
 from rsaflow.io.paths import Member
 from rsaflow.rdm import RDM
@@ -72,20 +72,25 @@ def test_tied_heights_give_the_integral_of_each_level(rng):
 def test_every_shuffle_equals_brute_force(rng, monkeypatch, kind, two_sided):
     monkeypatch.setattr("rsaflow.inference.shuffling.VALUES_AT_ONCE", 500)
     chain = sparse.diags_array([1.0, 1.0], offsets=[-1, 1], shape=(30, 30)).tocsr()
-    count = 5 if kind == "covariate" else 7
-    values, age = rng.normal(0.6, 1, (count, 2, 30)) * np.arange(1, 31), rng.normal(size=count)
-    values[0, 1, 12] = np.nan
+    values, age = rng.normal(0.6, 1, (7, 2, 30)) * np.arange(1, 31), rng.normal(size=7)
+    signs, first = (
+        np.array([*product([1, -1], repeat=7)])[..., None, None],
+        1.0 * (np.arange(7) < 3),
+    )
+    if kind != "signs":
+        predictor = first if kind == "groups" else age
+        deviations = np.stack([_deviations(values[:, at], predictor) for at in (0, 1)], axis=1)
     if kind == "signs":
-        shuffles, signs = Shuffles.of_signs(count), np.array([*product([1, -1], repeat=count)])
-        t = stats.ttest_1samp(signs[..., None, None] * values, 0, axis=1).statistic
+        values[0, 1, 12] = np.nan
+        shuffles, t = Shuffles.of_signs(7), stats.ttest_1samp(signs * values, 0, axis=1).statistic
     elif kind == "groups":
-        shuffles, firsts = Shuffles.of_groups(3, 4), map(list, combinations(range(count), 3))
-        sides = ((values[first], np.delete(values, first, axis=0)) for first in firsts)
-        t = np.array([stats.ttest_ind(*both, equal_var=False).statistic for both in sides])
+        flipped = np.vstack([values[None], signs[1:] * deviations])
+        t = stats.ttest_ind(flipped[:, :3], flipped[:, 3:], axis=1, equal_var=False).statistic
+        shuffles = Shuffles.of_groups(3, 4)
     else:
-        shuffles, ages = Shuffles.of_covariate(age), np.array([*permutations(age)])
-        r = stats.pearsonr(values[None], ages[..., None, None], axis=1).statistic
-        t = r * np.sqrt((count - 2) / (1 - r**2))
+        flipped = np.vstack([values[None], signs[1:] * deviations])
+        r = stats.pearsonr(flipped, age[None, :, None, None], axis=1).statistic
+        shuffles, t = Shuffles.of_covariate(age), r * np.sqrt(5 / (1 - r**2))
     found = shuffle_test(values, shuffles, two_sided=two_sided, neighbours=chain, threads=2)
     size = np.abs(t) if two_sided else t
     enhanced = np.apply_along_axis(
@@ -103,29 +108,42 @@ def test_sampled_shuffles_approach_the_exact_ones(rng):
     values = rng.normal(0.5, 1, (14, 1, 5))
     for sampled, exact in (
         (Shuffles.of_signs(14), Shuffles.of_signs(14, 2**14)),
-        (Shuffles.of_groups(7, 7, 3000), Shuffles.of_groups(7, 7)),
+        (Shuffles.of_groups(7, 7, 3000), Shuffles.of_groups(7, 7, 2**14)),
     ):
         assert exact.exact and not sampled.exact
         p = (shuffle_test(values, one).p_family for one in (sampled, exact))
         np.testing.assert_allclose(*p, atol=0.025)
 
 
-@pytest.mark.parametrize("layout", [VOLUME, SURFACE])
-def test_smooth_noise_is_seldom_significant_and_a_faint_blob_is_found(rng, layout):
-    neighbours, shuffles = touching(layout), Shuffles.of_signs(12, 99)
-    smooth = smoother(neighbours, 1)
-    points = np.array([[*layout.place(at).values()][:3] for at in range(layout.grid.size)])
-    blob = np.argsort(np.linalg.norm(points - points.mean(axis=0), axis=1))[:150]
+@pytest.mark.parametrize(
+    "layout", [Layout(Grid((14, 14, 14), np.eye(4), 1)), layout_of(*sheet(50, 50))]
+)
+def test_a_blob_too_faint_for_single_voxels_is_found_and_noise_seldom(rng, layout):
+    neighbours, shuffles = touching(layout), Shuffles.of_signs(20, 39)
+    smooth, middle = smoother(neighbours, 1), layout.grid.size // 2 + 105
+    blob = sparse.csgraph.dijkstra(neighbours, indices=middle).argsort(kind="stable")[:500]
 
     def significant(effect):
-        values = (smooth @ rng.normal(size=(layout.grid.size, 12))).T
+        values = (smooth @ rng.normal(size=(layout.grid.size, 20))).T
         values[:, blob] += effect
         found = shuffle_test(values[:, None], shuffles, neighbours=neighbours)
         return found.p_family[0] <= 0.05, found.p_enhanced[0] <= 0.05
 
     assert 1 <= sum(significant(0)[1].any() for _ in range(100)) <= 12
-    alone, together = np.array([significant(0.45) for _ in range(20)])[..., blob].swapaxes(0, 1)
-    assert together.any(axis=1).mean() >= 0.8 and together.sum() > 10 * alone.sum()
+    hits = np.array([significant(0.25) for _ in range(30)])[..., blob].any(axis=2)
+    alone, together = hits.mean(axis=0)
+    assert alone < 0.5 < together and together - alone > 0.3
+
+
+def test_a_group_or_an_age_that_is_only_more_variable_is_no_effect(rng):
+    age = np.linspace(-2, 2, 20)
+    for scales, shuffles in (
+        (np.where(np.arange(20) < 5, 3, 1), Shuffles.of_groups(5, 15, 99)),
+        (np.exp(0.4 * age), Shuffles.of_covariate(age, 99)),
+    ):
+        nulls = 1 + rng.normal(size=(200, 20, 1, 200)) * scales[:, None, None]
+        found = (shuffle_test(values, shuffles, two_sided=True).p_family for values in nulls)
+        assert 2 <= sum(p.min() <= 0.05 for p in found) <= 20
 
 
 def test_noise_that_differs_between_sides_or_models_withholds_their_contrast(rng):

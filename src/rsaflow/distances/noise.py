@@ -137,7 +137,7 @@ def _products(
     """What adds up over ensembles: products of the deviations, of the means, and two likenesses."""
     if centre:  # a correlation has no noise normalisation, so both sides are the same
         left = right = right - right.mean(axis=-1, keepdims=True)
-        means -= means.mean(axis=-1, keepdims=True)
+        means = means - means.mean(axis=-1, keepdims=True)
     covariance: Any = sum(
         a @ b.mT for a, b in zip(*(np.moveaxis(x, -3, 0) for x in (left, right)), strict=True)
     )

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -70,7 +71,7 @@ class Observations:
             raise InputError("a cross-validated distance needs the run of each pattern.")
         return codes(self.folds)
 
-    @property
+    @cached_property
     def has_folds(self) -> bool:
         """Whether every condition is in two folds or more."""
         cells = set(zip(self.conditions, self.folds or (), strict=False))
@@ -102,7 +103,17 @@ class Observations:
         residuals = None if self.residuals is None else self.residuals[:, channels]
         deviations = None if self.deviations is None else self.deviations[..., channels]
         patterns = self.patterns[..., channels]
-        return replace(self, patterns=patterns, residuals=residuals, deviations=deviations)
+        return self.with_values(patterns, residuals, deviations)
+
+    def with_values(
+        self, patterns: Floats, residuals: Floats | None, deviations: Floats | None = None
+    ) -> Self:
+        """Of other channels. What follows from the labels is kept: an atlas has many parcels."""
+        other = copy(self)
+        for name in ("complete", "means"):
+            vars(other).pop(name, None)
+        vars(other).update(patterns=patterns, residuals=residuals, deviations=deviations)
+        return other
 
     def spread(self, values: Floats) -> Residuals:
         """What the channels' noise is estimated from: the fits, or else these repeats."""
@@ -110,7 +121,7 @@ class Observations:
             return residuals_of_repeats(values, self.condition_numbers)
         return Residuals(self.residuals, self.dof or 0)
 
-    @property
+    @cached_property
     def means(self) -> Floats:
         """(conditions, channels)."""
         return group_means(np.asarray(self.patterns, float), self.condition_numbers, len(self.ids))
@@ -132,6 +143,8 @@ class Observations:
 
 def group_means(values: Floats, groups: Ints, count: int) -> Floats:
     """Means of the rows of (..., rows, channels) by group. A group with no row gets zeros."""
+    if len(groups) and np.array_equal(groups, np.tile(np.arange(count), len(groups) // count)):
+        return values.reshape(*values.shape[:-2], -1, count, values.shape[-1]).mean(axis=-3)
     sizes = np.bincount(groups, minlength=count)
     order, starts = np.argsort(groups, kind="stable"), np.cumsum(sizes) - sizes
     if sizes.min(initial=1) > 0:

@@ -257,7 +257,7 @@ def shuffled(
             threads=question.threads,
         )
         results[:, *family] = test.t, test.p, test.p_family, test.enhanced, test.p_enhanced
-    sizes = len(stack.conditions), 0, len(shuffles.weights), shuffles.exact, "subjects"
+    sizes = len(stack.conditions), 0, len(shuffles.signs), shuffles.exact, "signs"
     more = [dict(zip(MORE, own, strict=True)) for own in zip(t, enhanced, p_enhanced, strict=True)]
     return [
         Finding(judged, estimates[at], p[at], corrected[at], p[at] * np.nan, *sizes, more[at])

@@ -53,8 +53,8 @@ def evaluate_contrast(
     estimates = scores[0].mean(axis=0) - scores[-1].mean(axis=0)
     if covariate is not None:
         shuffles, centred = Shuffles.of_covariate(covariate, *how), values - values.mean(axis=0)
-        lengths = np.linalg.norm(centred, axis=0)
-        estimates = np.tensordot(shuffles.weights[0], centred, 1) / (lengths + 1e-300)
+        lengths = np.linalg.norm(centred, axis=0) * covariate.std() * np.sqrt(len(covariate))
+        estimates = np.tensordot(covariate - covariate.mean(), centred, 1) / (lengths + 1e-300)
     elif kind == "paired":
         shuffles, values = Shuffles.of_signs(len(scores[0]), *how), scores[0] - scores[1]
     else:

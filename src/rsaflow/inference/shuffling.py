@@ -1,11 +1,14 @@
-"""Many t tests over subjects at once, by flipping the subjects' signs or exchanging them."""
+"""Many t tests over subjects at once, by flipping the subjects' signs.
 
-import math
+For groups and covariates, what is flipped is each subject's difference from the common mean: the
+wild bootstrap. Exchanging subjects would instead take them to be equally variable, and the largest
+t of a map then rejects up to half of true nulls where one group varies twice as much.
+"""
+
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import combinations, permutations
 from typing import Any, Self
 
 import numpy as np
@@ -16,10 +19,10 @@ from rsaflow.arrays import Floats, Ints
 from rsaflow.inference.corrections import share_reaching
 from rsaflow.inference.relabelling import TIE
 
-VALUES_AT_ONCE = 2**20
+VALUES_AT_ONCE, FEWEST_AT_ONCE = 2**19, 16
 LEAST_VARIANCE = 1e-12  # as a share; it keeps t finite where all subjects score alike
 
-# From (shuffles, subjects) weights to (shuffles, places) t values.
+# From (shuffles, subjects) signs to (shuffles, places) t values.
 Statistic = Callable[[Floats], Floats]
 
 
@@ -27,7 +30,7 @@ Statistic = Callable[[Floats], Floats]
 class Shuffles:
     """The first row is the data's. All rows are listed if there are no more than `count` + 1."""
 
-    weights: Floats  # (shuffles, subjects)
+    signs: Floats  # (shuffles, subjects)
     exact: bool
     statistic: Callable[[Floats], Statistic]  # for (subjects, places) values
 
@@ -39,56 +42,69 @@ class Shuffles:
         else:
             signs = np.random.default_rng(seed).choice([-1, 1], (count + 1, subjects))
             signs[0] = 1
-        return cls(signs / np.sqrt(subjects), exact, partial(_t_of_cosine, centre=False))
+        return cls(1.0 * signs, exact, _student)
 
     @classmethod
     def of_groups(cls, first: int, second: int, count: int = 10_000, seed: int = 0) -> Self:
         """For Welch's t between the first so many subjects and the rest."""
-        everyone = np.arange(first + second)
-        if exact := math.comb(first + second, first) <= count + 1:
-            rows = np.array([np.isin(everyone, some) for some in combinations(everyone, first)])
-        else:
-            rows = _reordered(everyone < first, count, seed)
-        return cls(1.0 * rows, exact, partial(_welch, first=first))
+        flips = cls.of_signs(first + second, count, seed)
+        return replace(flips, statistic=partial(_welch, first=first))
 
     @classmethod
     def of_covariate(cls, covariate: Floats, count: int = 10_000, seed: int = 0) -> Self:
         """For the t of Pearson's r."""
-        unit = (covariate - covariate.mean()) / (covariate.std() * np.sqrt(len(covariate)))
-        exact = math.factorial(len(unit)) <= count + 1
-        rows = np.array(list(permutations(unit))) if exact else _reordered(unit, count, seed)
-        return cls(rows, exact, partial(_t_of_cosine, centre=True))
+        flips = cls.of_signs(len(covariate), count, seed)
+        return replace(flips, statistic=partial(_pearson, covariate=covariate))
 
 
-def _reordered(values: Any, count: int, seed: int) -> Any:
-    return np.vstack([values, np.random.default_rng(seed).permuted([values] * count, axis=1)])
+def _unit(values: Floats, scale: Floats | float = 0) -> Floats:
+    lengths = np.linalg.norm(values, axis=0)
+    return values / np.where(lengths > TIE * scale, lengths, np.inf)
 
 
-def _unit(values: Floats, centre: bool) -> Floats:
-    centred = values - centre * values.mean(axis=0)
-    lengths = np.linalg.norm(centred, axis=0)
-    return centred / np.where(lengths > TIE * np.abs(values).max(axis=0), lengths, np.inf)
+def _t(cosines: Floats, dof: int) -> Floats:
+    """In place."""
+    rest = np.square(cosines)
+    np.maximum(np.subtract(1, rest, out=rest), LEAST_VARIANCE, out=rest)
+    cosines *= np.sqrt(np.divide(dof, rest, out=rest), out=rest)
+    return cosines
 
 
-def _t_of_cosine(values: Floats, centre: bool) -> Statistic:
-    unit, dof = _unit(values, centre), len(values) - 1 - centre
+def _student(values: Floats) -> Statistic:
+    unit = _unit(values) / np.sqrt(len(values))
+    return lambda signs: _t(signs @ unit, len(values) - 1)
 
-    def t(weights: Floats) -> Floats:
-        cosines = weights @ unit
-        return cosines * np.sqrt(dof / np.maximum(1 - cosines**2, LEAST_VARIANCE))
+
+def _deviations(values: Floats, predictor: Floats) -> Floats:
+    """From a mean that weighs subjects by their precision, where that goes with the predictor."""
+    design = np.column_stack([np.ones(len(values)), _unit(predictor - predictor.mean())])
+    fitted = design @ np.linalg.pinv(design)
+    variances = np.mean((values - fitted @ values) ** 2, axis=1) / np.maximum(
+        1 - np.diag(fitted), TIE
+    )
+    weights = np.exp(-fitted @ np.log(variances / (variances.max() or 1) + 1e-3))
+    return _unit(values - weights @ values / weights.sum(), np.abs(values).max(axis=0))
+
+
+def _welch(values: Floats, first: int) -> Statistic:
+    unit = _deviations(values, 1.0 * (np.arange(len(values)) < first))
+    groups = [(own, np.mean(unit[own] ** 2, axis=0)) for own in (slice(first), slice(first, None))]
+
+    def t(signs: Floats) -> Floats:
+        means = [signs[:, own] @ unit[own] / len(unit[own]) for own, _ in groups]
+        spreads = zip(groups, means, strict=True)
+        variance = sum((squares - m**2) / (len(unit[own]) - 1) for (own, squares), m in spreads)
+        return (means[0] - means[1]) / np.sqrt(np.maximum(variance, LEAST_VARIANCE))
 
     return t
 
 
-def _welch(values: Floats, first: int) -> Statistic:
-    unit, second = _unit(values, centre=True), len(values) - first
-    squares = unit**2
+def _pearson(values: Floats, covariate: Floats) -> Statistic:
+    unit, weights = _deviations(values, covariate), _unit(covariate - covariate.mean())
 
-    def t(weights: Floats) -> Floats:
-        sums, share = weights @ unit, weights @ squares  # the other group's are −sums and the rest
-        variance = (share - sums**2 / first) / (first * (first - 1))
-        variance += (1 - share - sums**2 / second) / (second * (second - 1))
-        return sums * (1 / first + 1 / second) / np.sqrt(np.maximum(variance, LEAST_VARIANCE))
+    def t(signs: Floats) -> Floats:
+        squares = np.maximum(1 - (signs @ unit) ** 2 / len(unit), LEAST_VARIANCE)
+        return _t(signs * weights @ unit / np.sqrt(squares), len(unit) - 2)
 
     return t
 
@@ -118,8 +134,11 @@ def shuffle_test(
     `widening` is a factor on each map's variance, for subjects whose values are related. With the
     places' `neighbours`, t is also enhanced by its clusters.
     """
-    scores, count = np.asarray(values, dtype=float), len(shuffles.weights)
-    tested, step = np.isfinite(scores).all(axis=0), max(VALUES_AT_ONCE // scores.shape[2], 4)
+    scores, count = np.asarray(values, dtype=float), len(shuffles.signs)
+    tested, step = (
+        np.isfinite(scores).all(axis=0),
+        max(VALUES_AT_ONCE // scores.shape[2], FEWEST_AT_ONCE),
+    )
     observed, reached = np.zeros((2, *tested.shape)), np.zeros(tested.shape)
     maxima, size = np.full((2, count), -np.inf), np.abs if two_sided else np.asarray
     enhanced = np.zeros_like if neighbours is None else _enhancer(neighbours, two_sided)
@@ -127,13 +146,14 @@ def shuffle_test(
     def level(own: Floats) -> Floats:
         return size(own) - TIE * (1 + np.abs(own))
 
-    def shuffled(start: int, statistic: Statistic, at: int) -> tuple[Floats, Ints]:
-        t = statistic(shuffles.weights[start : start + step])
+    def shuffled(start: int) -> tuple[Floats, Ints]:
+        """Of the map in hand."""
+        t = statistic(shuffles.signs[start : start + step])
         if not start:
             t[0] = observed[0, at]
-        highest = size(t).max(axis=1, where=tested[at], initial=-np.inf)
-        clustered = [size(enhanced(row)).max() for row in t]
-        return np.array([highest, clustered]), np.sum(size(t) >= level(observed[0, at]), axis=0)
+        clustered, sizes = [size(enhanced(row)).max() for row in t], size(t)
+        sizes[:, untested] = -np.inf
+        return np.array([sizes.max(axis=1), clustered]), np.sum(sizes >= least, 0, dtype=np.int32)
 
     maps, starts = np.flatnonzero(tested.any(axis=1)).tolist(), range(0, count, step)
     progress = tqdm(
@@ -142,10 +162,10 @@ def shuffle_test(
     with progress, ThreadPoolExecutor(threads) as pool:
         for at in maps:
             statistic = shuffles.statistic(np.where(tested[at], scores[:, at], 0))
-            t = statistic(shuffles.weights[:1])[0] / np.sqrt(np.resize(widening, len(tested))[at])
+            t = statistic(shuffles.signs[:1])[0] / np.sqrt(np.resize(widening, len(tested))[at])
             observed[:, at] = t, enhanced(t)
-            blocks = pool.map(partial(shuffled, statistic=statistic, at=at), starts)
-            for start, (highest, counts) in zip(starts, blocks, strict=True):
+            untested, least = np.flatnonzero(~tested[at]), level(t)
+            for start, (highest, counts) in zip(starts, pool.map(shuffled, starts), strict=True):
                 np.maximum(block := maxima[:, start : start + step], highest, out=block)
                 reached[at] += counts
                 progress.update(highest.shape[1])

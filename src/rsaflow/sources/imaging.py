@@ -95,3 +95,9 @@ def parcel_places(plan: Plan, key: str, atlases: Iterable[AtlasFile]) -> dict[st
     return {
         parcel_name(key, name): Place(key, title, parcel=name) for name, title in titles.items()
     }
+
+
+def named_in_study(plan: Plan, parcels: Iterable[str]) -> list[str]:
+    """Those that any key but `labels` names, for the group or for a subject."""
+    written = plan.study.model_dump_json(exclude={"labels"})
+    return [name for name in parcels if f'"{name}"' in written or f'"{name}_sub-' in written]

@@ -1,6 +1,6 @@
 """The RDMs of an atlas's parcels, from runs or betas alike."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 import numpy as np
 from tqdm import tqdm
@@ -58,16 +58,20 @@ def estimate_parcels(
     channels: Mapping[str, Ints],
     measured: Callable[[Ints], Measured],
     how: Distance,
+    named: Collection[str],
 ) -> Iterator[Stack]:
-    """A parcel that gives no RDM is listed, and its stack is empty. Some parcel must give one."""
+    """A parcel that gives no RDM is listed, and its stack is empty. Some parcel must give one.
+
+    Only those that the study has `named` one by one can be tested across halves.
+    """
     reasons, errors = dict[str, str](), list[InputError]()
-    for place, own in tqdm(channels.items(), "Parcels", unit=" parcels", delay=3, leave=False):
+    for place, own in tqdm(channels.items(), "Parcels", delay=3, mininterval=2, leave=False):
         data = measured(own) if len(own) else None
         if not data or data.whole.ensembles[0].complete.sum() < FEWEST_VOXELS:
             reasons[place] = f"it is empty, with fewer than {FEWEST_VOXELS} voxels that have data"
             continue
         try:
-            stack, notes = estimate(data, how, place, member)
+            stack, notes = estimate(data, how, place, member, halves_tested=place in named)
         except InputError as error:
             errors.append(error)
             reasons[place] = str(error)

@@ -14,7 +14,7 @@ from rsaflow.distances.noise import measure_noise
 from rsaflow.errors import InputError
 from rsaflow.io.paths import Member
 from rsaflow.io.results import Note, note
-from rsaflow.rdm import RDM, pattern_dissimilarities, reordered
+from rsaflow.rdm import RDM, pattern_dissimilarities, reordered, upper
 from rsaflow.stacks.sameness import mark_of_patterns, marked
 from rsaflow.stacks.stack import EVERYONE, Provenance, Stack
 from rsaflow.study.distance import Distance
@@ -67,13 +67,24 @@ class Measured:
 
 
 def estimate(
-    measured: Measured, how: Distance, place: str, member: Member = EVERYONE, two_sets: bool = False
+    measured: Measured,
+    how: Distance,
+    place: str,
+    member: Member = EVERYONE,
+    two_sets: bool = False,
+    halves_tested: bool = True,
 ) -> tuple[Stack, list[Note]]:
-    """The stack of one RDM. A half that cannot give an RDM is NaN, and a note says why."""
+    """The stack of one RDM. A half that cannot give an RDM is NaN, and a note says why.
+
+    Measuring the noise takes longer than the RDM does, so halves that no test reads go without.
+    """
 
     def stack_of(observed: Observed, how: Distance = how) -> Stack:
-        matrix = distance_matrix(observed.ensembles, how.distance, how.noise)
-        return Stack.of(RDM(matrix, observed.ensembles[0].ids), place, member, *observed.under(how))
+        matrix = distance_matrix(data := observed.ensembles, how.distance, how.noise)
+        if halves_tested or observed is measured.whole:
+            return Stack.of(RDM(matrix, data[0].ids), place, member, *observed.under(how))
+        known = Provenance(data[0].ids, distance=how.distance, normalised=how.noise)
+        return Stack(data[0].ids, [member], [place], upper(matrix)[None, None], np.array([[known]]))
 
     whole, halves, sets, notes = stack_of(measured.whole), [], [], []
     nothing = np.array([[Provenance([], measured.whole.provenance.recordings)]])

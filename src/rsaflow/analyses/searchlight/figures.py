@@ -92,7 +92,7 @@ def _caption(material: Material[SearchlightPage], rows: list[Any], views: str) -
         parts.append(
             f"A tested map's peak is its highest t. Black outlines mark p ≤ {material.alpha:g}, "
             f"{'two' if two_sided else 'one'}-sided, corrected over {unit} and models by the "
-            f"highest cluster-enhanced t in each of {flips:,.0f} shuffles of the subjects. They "
+            f"highest cluster-enhanced t in each of {flips:,.0f} sign flips of the subjects. They "
             "show that a cluster holds an effect, and not where that ends."
         )
         if first.comparator in UNCENTRED:

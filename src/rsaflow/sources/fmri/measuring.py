@@ -43,6 +43,7 @@ class MeasureSession(Measure, OnRuns):
     groups: list[Alike]
     two_sets: list[str]  # the ROIs that have them
     atlases: list[str]  # and those that are
+    named: list[str]  # the parcels that the study names one by one
 
     def stacks(self, job: Running) -> Iterator[Stack]:
         with about(self.member.label):
@@ -80,7 +81,9 @@ class MeasureSession(Measure, OnRuns):
                 job.note(absent_conditions(job.conditions.ids, whole.ids), key, self.member.label)
                 if key in self.atlases:
                     parcels = {place: channels[place] for place in places}
-                    yield from estimate_parcels(job, key, self.member, parcels, measured, group.how)
+                    yield from estimate_parcels(
+                        job, key, self.member, parcels, measured, group.how, self.named
+                    )
                 for place in places if key not in self.atlases else ():
                     yield self._region(job, key, place, measured(channels[place]), group.how)
                 job.note(lost(), key, self.member.label)

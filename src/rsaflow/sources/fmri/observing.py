@@ -81,11 +81,14 @@ class Observer:
         noises = [spreads[run] for run in kept]
         dof, folds = sum(noise.dof for noise in noises), codes(runs).tolist()
 
+        labelled = Observations(betas[rows, :1], part.ids, conditions, folds, dof=dof)
+        _ = labelled.present  # which all its copies then share
+
         def at(voxels: Voxels) -> Observations:
             residuals = None
             if self._how.noise != "none":
                 residuals = np.vstack([noise.residuals[:, voxels] for noise in noises])
-            return Observations(betas[:, voxels][rows], part.ids, conditions, folds, residuals, dof)
+            return labelled.with_values(betas[:, voxels][rows], residuals)
 
         return at
 

@@ -20,7 +20,7 @@ from rsaflow.sources.fmri.rois import KEY, map_file, run_parts, split_runs
 from rsaflow.sources.fmri.selecting import SelectRois
 from rsaflow.sources.fmri.session import Session
 from rsaflow.sources.fmri.settings import Choice, Fmri, Keys, QualityPage, Roi
-from rsaflow.sources.imaging import Imaging, parcel_places
+from rsaflow.sources.imaging import Imaging, named_in_study, parcel_places
 from rsaflow.stacks.stack import Stack
 from rsaflow.study.base import MaskFile
 from rsaflow.study.distance import Distance
@@ -204,7 +204,8 @@ class FmriSource(Part):
             groups.setdefault((how, roi.spares_runs), group).places[key] = list(self.places[key])
         two_sets = [key for key, roi in self.spec.rois.items() if roi.two_sets]
         fields: dict[str, Any] = {"groups": [*groups.values()], "two_sets": two_sets}
-        fields["atlases"] = list(self.parcels)
+        parcels = (name for names in self.parcels.values() for name in names)
+        fields |= {"atlases": list(self.parcels), "named": named_in_study(self.plan, parcels)}
         more: dict[str, Any] = {"checks": self.distinct_sessions(), "outline": self._outline}
         if places:
             steps = [MeasureSession(**self.on_runs(member), **fields) for member in self.sessions]

@@ -55,6 +55,7 @@ class MeasureParcels(ReadFiles):
     tables: ClassVar = NOTES | CAUTIONS
     specs: list[Patterns]
     how: Distance
+    named: list[str]  # the parcels that the study names one by one
 
     def needs(self, size: Size) -> tuple[float, float]:
         megabytes, seconds = super().needs(size)
@@ -79,7 +80,7 @@ class MeasureParcels(ReadFiles):
         def measured(own: Ints) -> Measured:
             return Measured.of_repeats(data.of_channels(position[own]))
 
-        return estimate_parcels(job, self.key, member, voxels, measured, self.how)
+        return estimate_parcels(job, self.key, member, voxels, measured, self.how, self.named)
 
 
 def require_runs(data: Observations, how: Distance) -> None:

@@ -13,6 +13,7 @@ from rsaflow.errors import InputError, about
 from rsaflow.io.paths import Member, each_hemisphere
 from rsaflow.sources.imaging import (
     Imaging,
+    named_in_study,
     parcel_places,
 )
 from rsaflow.sources.patterns.betas import beta_labels, find_betas, listed_images
@@ -112,7 +113,12 @@ class PatternSources(Supplied[Patterns]):
                 places = parcel_places(self.plan, key, self.imaging[key].atlases[key].values())
                 how = self.with_distance(key, self.specs[key])
                 how_alone = Distance(distance=how.distance, noise=how.noise)
-                step = MeasureParcels(specs=[*members.values()], how=how_alone, **fields)
+                step = MeasureParcels(
+                    specs=[*members.values()],
+                    how=how_alone,
+                    named=named_in_study(self.plan, places),
+                    **fields,
+                )
             shares, outline = partial(self._shares, key), partial(self.outline, key)
             yield Source(
                 key, places, [step], list(members), shares=shares, has_halves=True, outline=outline
