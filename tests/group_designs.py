@@ -115,7 +115,9 @@ def contrasted(rng, kind, effects=(0, 0), noises=(1, 2), comparator="pearson", *
         sides = [Side(label=str(len(m)), rdm="a", members=m) for m in (members[:14], members[14:])]
     else:
         covariate = {who.label: level for who, level in zip(members, levels, strict=True)}
-    contrast = Sides(contrast="c", rdm="a", kind=kind, sides=sides, covariate=covariate)
+    contrast = Sides(
+        contrast="c", rdm=" - ".join(stacks), kind=kind, sides=sides, covariate=covariate
+    )
     keys = {"rdm": list(stacks), "generalise": "subjects", "comparator": comparator}
     (row,) = compared(stacks, contrasts=[contrast], **keys)["model_contrasts"]
     return {"p": row["p"], "relative_p": row["relative_p"]}

@@ -119,20 +119,20 @@ def test_sampled_shuffles_approach_the_exact_ones(rng):
     "layout", [Layout(Grid((14, 14, 14), np.eye(4), 1)), layout_of(*sheet(50, 50))]
 )
 def test_a_blob_too_faint_for_single_voxels_is_found_and_noise_seldom(rng, layout):
-    neighbours, shuffles = touching(layout), Shuffles.of_signs(20, 39)
+    neighbours = touching(layout)
     smooth, middle = smoother(neighbours, 1), layout.grid.size // 2 + 105
     blob = sparse.csgraph.dijkstra(neighbours, indices=middle).argsort(kind="stable")[:500]
 
-    def significant(effect):
+    def significant(effect, flips):
         values = (smooth @ rng.normal(size=(layout.grid.size, 20))).T
         values[:, blob] += effect
-        found = shuffle_test(values[:, None], shuffles, neighbours=neighbours)
+        found = shuffle_test(values[:, None], Shuffles.of_signs(20, flips), neighbours=neighbours)
         return found.p_family[0] <= 0.05, found.p_enhanced[0] <= 0.05
 
-    assert 1 <= sum(significant(0)[1].any() for _ in range(100)) <= 12
-    hits = np.array([significant(0.25) for _ in range(30)])[..., blob].any(axis=2)
-    alone, together = hits.mean(axis=0)
-    assert alone < 0.5 < together and together - alone > 0.3
+    assert 1 <= sum(significant(0, 39)[1].any() for _ in range(100)) <= 12
+    hits = np.array([significant(0.3, 199) for _ in range(30)])[..., blob].any(axis=2)
+    alone, together = hits.T
+    assert (~alone).sum() >= 10 and together[~alone].mean() > 0.5
 
 
 def test_a_group_or_an_age_that_is_only_more_variable_is_no_effect(rng):

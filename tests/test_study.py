@@ -93,7 +93,7 @@ def test_mistakes_in_the_study_file_are_named(tmp_path, text, message):
         ({"rdms": {"it": {"file": "runs.tsv"}}}, {}, "two sources would be named"),
         ({"rdms": {"x": {"file": "sub-{subject}.tsv"}}}, {}, "no file matches"),
         ({}, {"V1": ROI | {"mask": "{subject}.nii"}}, r"01\.nii: there is no such file"),
-        ({}, {"V1": ROI | {"exclude": "TI"}}, "neither an ROI nor a NIfTI file"),
+        ({}, {"V1": ROI | {"exclude": "TI"}}, "neither an ROI nor an image"),
         ({}, {"A": ROI | {"exclude": "B"}, "B": ROI | {"exclude": "A"}}, "chosen before itself"),
         ({}, {"B": ROI | {"two_sets": True}}, "at least 3: one to choose voxels and two for"),
     ],

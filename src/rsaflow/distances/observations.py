@@ -144,7 +144,8 @@ class Observations:
 def group_means(values: Floats, groups: Ints, count: int) -> Floats:
     """Means of the rows of (..., rows, channels) by group. A group with no row gets zeros."""
     if len(groups) and np.array_equal(groups, np.tile(np.arange(count), len(groups) // count)):
-        return values.reshape(*values.shape[:-2], -1, count, values.shape[-1]).mean(axis=-3)
+        shape = *values.shape[:-2], len(groups) // count, count, values.shape[-1]
+        return values.reshape(shape).mean(axis=-3)
     sizes = np.bincount(groups, minlength=count)
     order, starts = np.argsort(groups, kind="stable"), np.cumsum(sizes) - sizes
     if sizes.min(initial=1) > 0:

@@ -35,9 +35,11 @@ class Side:
     related: list[bool]  # whether a subject's score depends on other subjects' data
 
     @classmethod
-    def of(cls, data: Stack, models: Mapping[str, Model], question: Question) -> Self:
+    def of(
+        cls, data: Stack, models: Mapping[str, Model], question: Question, result: Evaluation
+    ) -> Self:
+        """`result` holds the scores."""
         question = replace(question, over="subjects")
-        result = compare(data, models, question, None)
         linear, agreement = _linear(data, models, question, result)
         verdicts = list(judge_scores(data, models, question, result).values())
         count, samples = len(result.models), result.samples

@@ -10,7 +10,6 @@ from rsaflow.arrays import Bools, Floats, Ints, codes
 from rsaflow.distances.noise import distances_of
 from rsaflow.engine.allowance import FEWEST_SUBJECTS, Allowance
 from rsaflow.engine.causes import Cause
-from rsaflow.io.paths import Member
 from rsaflow.rdm import reordered, square, upper
 from rsaflow.stacks.stack import Provenance, Stack
 
@@ -26,7 +25,7 @@ class Gauge:
     def __init__(self, stack: Stack) -> None:
         self.stack, self.pairs = stack, stack.pairs[:, 0]
         known = list(stack.provenance[:, 0])
-        self.subject_of = codes(Member(member.subject) for member in stack.members)
+        self.subject_of = stack.subject_numbers
         self.ends = np.array(np.triu_indices(len(stack.ids), 1))
         self.measured = any(one.noise for one in known)
         self.several = len(stack.subjects) >= FEWEST_SUBJECTS

@@ -10,7 +10,6 @@ from rsaflow.arrays import Floats
 from rsaflow.engine.causes import Cause
 from rsaflow.engine.judge import Verdict, judge, strictest
 from rsaflow.engine.question import Model, Question
-from rsaflow.io.paths import Member
 from rsaflow.rdm import RDM, square
 from rsaflow.stacks.stack import Stack
 from rsaflow.study.comparators import Generalisation
@@ -56,8 +55,7 @@ def compare(
 
 def scored_pairs(data: Stack, result: Evaluation) -> Stack:
     """The stack on just the pairs that each subject was scored on."""
-    rows = [data.subjects.index(Member(member.subject)) for member in data.members]
-    return data.over(result.ids).on_pairs(result.joined.kept[rows])
+    return data.over(result.ids).on_pairs(result.joined.kept[data.subject_numbers])
 
 
 def judge_scores(

@@ -8,7 +8,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from rsaflow.arrays import Array, Bools, Floats
+from rsaflow.arrays import Array, Bools, Floats, Ints, codes
 from rsaflow.distances.noise import Noise
 from rsaflow.io.paths import Member
 from rsaflow.rdm import RDM, reordered, square, upper
@@ -125,6 +125,11 @@ class Stack:
     @cached_property
     def subjects(self) -> list[Member]:
         return list(dict.fromkeys(Member(member.subject) for member in self.members))
+
+    @property
+    def subject_numbers(self) -> Ints:
+        """For each member, the position of its subject."""
+        return codes(Member(member.subject) for member in self.members)
 
     def select(self, member: Member = EVERYONE, place: str | None = None) -> Stack:
         """The RDMs of a subject or session, or at one place."""

@@ -85,7 +85,7 @@ class CompareModels(OnSubjects):
         with about(f"model comparison '{self.key}'"):
             for table, part in self._rows(job):
                 tables[table] += part
-        order = list(spec.contrasts)
+        order = [contrast.contrast for contrast in self.contrasts]
         for table in CONTRAST_TABLES:
             tables[table].sort(key=lambda row: order.index(row["contrast"]))
         places = counted(len(tables["noise_ceiling"]), "RDM")
@@ -109,17 +109,19 @@ class CompareModels(OnSubjects):
     @property
     def _contrasted(self) -> set[str]:
         """The RDMs that are set against another."""
-        return {rdm for contrast in self.spec.contrasts.values() for rdm in contrast.rdms or ()}
+        return {side.rdm for one in self.contrasts for side in one.sides if side.rdm != one.rdm}
 
     def _rows(self, job: Running) -> Iterator[tuple[str, Iterable[Row]]]:
         """One RDM is in memory at a time, but for those that are set against another."""
-        kept: dict[str, Task] = {}
+        kept, contrasted = dict[str, Task](), self._contrasted
         for rdm, task, scored in self._scored(job):
-            kept |= {rdm: task} if rdm in self._contrasted else {}
+            kept |= {rdm: task} if rdm in contrasted else {}
             yield from ((k, [{"rdm": rdm, **row} for row in part]) for k, part in scored.items())
             for contrast in (contrast for contrast in self.contrasts if contrast.rdm == rdm):
                 yield from self._contrast(job, contrast, {rdm: task}).items()
-        for contrast in (contrast for contrast in self.contrasts if contrast.rdm not in self.rdms):
+        for contrast in (
+            contrast for contrast in self.contrasts if contrast.rdm not in self.explained
+        ):
             yield from self._contrast(job, contrast, kept).items()
 
     def _scored(self, job: Running) -> Iterator[tuple[str, Task, dict[str, list[Row]]]]:

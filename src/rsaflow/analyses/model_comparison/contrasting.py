@@ -31,7 +31,7 @@ def tasks_of(contrast: Sides, whole: Mapping[str, Task]) -> list[Task]:
 def contrasted(contrast: Sides, whole: Mapping[str, Task]) -> dict[str, list[Row]]:
     tasks = tasks_of(contrast, whole)
     alike = _on_the_same_pairs(tasks, contrast.kind == "paired")
-    sides = [Side.of(task.data, task.models, task.asked) for task in alike or tasks]
+    sides = [Side.of(task.data, task.models, task.asked, task.scores()) for task in alike or tasks]
     if not alike:
         verdicts = [withhold(Cause.OTHER_PAIRS, tasks[0].data)] * len(tasks[0].names)
         sides[0] = replace(sides[0], verdicts=verdicts)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -31,6 +32,10 @@ class Task:
         return [*self.models, *self.asked.weighted]
 
     def scores(self) -> Evaluation:
+        return self._scores
+
+    @cached_property
+    def _scores(self) -> Evaluation:
         return compare(self.data, self.models, self.asked, None)
 
     def has_scores(self) -> bool:
@@ -60,10 +65,8 @@ class Task:
 
     def on_pairs(self, counted: Bools) -> Self:
         """(subjects, pairs), or one row for all."""
-        subjects = self.data.subjects
-        rows = [subjects.index(Member(member.subject)) for member in self.data.members]
-        counted = np.broadcast_to(counted, (len(subjects), counted.shape[-1]))[rows]
-        return replace(self, data=self.data.on_pairs(counted))
+        counted = np.broadcast_to(counted, (len(self.data.subjects), counted.shape[-1]))
+        return replace(self, data=self.data.on_pairs(counted[self.data.subject_numbers]))
 
     def across_runs(self, keep_same_run: bool) -> Self:
         """Where the other pairs can test no model at all, the judge decides on all pairs."""

@@ -144,6 +144,7 @@ class Light:
         if not scans or not at_hand(self.plan, self._mesh_files):
             return
         first = grids[scans[0].member]
+        Layout.read(first, meshes[:1]).require_radius(spec.radius_mm)
         for scan in scans:
             if spec.group and not (grid := grids[scan.member]).matches(first):
                 raise InputError(
@@ -152,10 +153,11 @@ class Light:
                     "cannot be averaged or tested together. Give data in one template space, or "
                     "set `group: false` to get each session's maps alone."
                 )
-        for scan in scans[:1] if spec.group else scans:
+        if spec.group:
+            Layout.read(first, meshes)
+        for scan in scans[1:] if not spec.group else ():
             with about(scan.member.label):
-                layout = Layout.read(grids[scan.member], meshes if spec.group else [scan.mesh])
-                layout.require_radius(spec.radius_mm)
+                Layout.read(grids[scan.member], [scan.mesh]).require_radius(spec.radius_mm)
         if (atlas := self.joining.atlas) and spec.group and at_hand(self.plan, atlas.files):
             read_atlas(atlas, first)
 

@@ -55,7 +55,7 @@ class Betas:
         count = len(self.labels.ids)
         if self.inside is None or glmsingle.is_glmsingle(self.files[0]):
             return self._from_glmsingle(self.inside)
-        values = np.empty((count, self.inside.sum()), np.float32)
+        values = np.zeros((count, self.inside.sum()), np.float32)
         for row, volume in enumerate(tqdm(self._volumes(), "Reading betas", count, delay=3)):
             values = values.astype(np.result_type(values, volume), copy=False)
             values[row] = volume[self.inside]
@@ -94,6 +94,8 @@ def beta_labels(spec: Patterns, known: Known) -> Labels:
 
 def find_betas(spec: Patterns, known: Known) -> Betas:
     """Check the table, the images' headers, the mask and the atlas, without reading the images."""
+    if spec.is_one_image and not glmsingle.is_glmsingle(spec.file):
+        _require_voxels(spec, spec.file)
     problems, files = Problems(), listed_images(spec) or [spec.file]
     with problems.noted():
         labels = beta_labels(spec, known)
@@ -105,11 +107,8 @@ def find_betas(spec: Patterns, known: Known) -> Betas:
     problems.raise_any()
     if glmsingle.is_glmsingle(spec.file) and not spec.reference:
         return Betas(files, labels)
-    grid, voxels = read_grid(spec.reference or files[0]), spec.mask or spec.atlas
-    if not (voxels or is_surface(spec.reference or files[0])):
-        raise InputError(
-            f"{spec.file}: images need a `mask` or an `atlas` on their source, to say which voxels."
-        )
+    grid = read_grid(spec.reference or files[0])
+    _require_voxels(spec, spec.reference or files[0])
     is_series = spec.is_one_image and not spec.reference
     if is_series and (count := count_volumes(spec.file)) != len(labels.ids):
         raise InputError(
@@ -124,6 +123,13 @@ def find_betas(spec: Patterns, known: Known) -> Betas:
         return Betas(files, labels, grid, inside, outside)
     atlas = read_atlas(atlas_file, grid).within(inside)
     return Betas(files, labels, grid, atlas.numbers > 0, 0, atlas)
+
+
+def _require_voxels(spec: Patterns, image: str) -> None:
+    if not (spec.mask or spec.atlas or is_surface(image)):
+        raise InputError(
+            f"{spec.file}: images need a `mask` or an `atlas` on their source, to say which voxels."
+        )
 
 
 def _image_table(spec: Patterns) -> Table:

@@ -42,8 +42,8 @@ class Patterns(Anatomy, AtlasKeys, ReadySource, Distance):
             (self.mask or self.atlas or self.mesh) and glmsingle.is_glmsingle(self.file)
         ):
             raise ValueError(
-                "GLMsingle's files hold no position, so with a `mask`, `atlas` or `mesh` they "
-                "need a `reference`: an image on the grid of the data that it was given. No other "
+                "GLMsingle's files hold no position, so a `mask`, `atlas` or `mesh` for them "
+                "needs a `reference`: an image on the grid of the data that it was given. No other "
                 "source takes one."
             )
         return self
