@@ -24,7 +24,7 @@ from studies import (
 from rsaflow.errors import InputError
 from rsaflow.io.atlases import read_atlas
 from rsaflow.io.brains import read_grid
-from rsaflow.study.imaging import AtlasFile
+from rsaflow.study.imaging import AtlasFile, AtlasKeys
 
 LABELS = np.broadcast_to(np.array([0, 0, 7, 7, 1002, 1002, 3, 3])[:, None, None], SHAPE).astype(
     "i4"
@@ -69,6 +69,27 @@ def test_annotations_keep_the_hemispheres_apart_and_leave_out_the_medial_wall(tm
     expected = {"L_x": [1, 2], "L_y": [3, 5], "R_x": [7, 8, 11], "R_y": [9]}
     assert {name: list(own) for name, own in voxels.items()} == expected
     assert list(atlas_of(tmp_path / "rh.a.annot", grid=grid).voxels["x"]) == [7, 8, 11]
+
+
+def test_an_annotation_may_start_with_a_parcel_and_takes_no_other_numbering(tmp_path):
+    colours, file = np.array([[9, 8, 7, 0], [1, 2, 3, 0]]), tmp_path / "lh.a.annot"
+    nib.freesurfer.write_annot(file, np.array([0, 0, 1, -1]), colours, ["V1", "cuneus"])
+    assert {name: list(own) for name, own in atlas_of(file).voxels.items()} == {
+        "V1": [0, 1],
+        "cuneus": [2],
+    }
+    with pytest.raises(InputError, match="numbered differently"):
+        atlas_of(file, put(tmp_path / "lut.txt", "0 Unknown 0 0 0 0\n1 Left-Cerebral 1 1 1 0"))
+
+
+def test_no_table_or_subject_moves_a_parcel_to_the_other_hemisphere(tmp_path):
+    through = save_table(tmp_path / "n.tsv", {"index": [1, 2, 3], "name": ["LH_a", "RH_a", "Put"]})
+    with pytest.raises(InputError, match="CortexRight, and its parcels would be called 'LH_a'"):
+        atlas_of(save_both(tmp_path / "{hemi}.func.gii", np.ones(4)), through)
+    save_both(tmp_path / "1.{hemi}.label.gii", np.array([1, 1, 2, 2]), {1: "FFA", 2: "PPA"})
+    own = AtlasKeys(atlas="{subject}.{hemi}.label.gii")
+    file = own.atlas_file(lambda path: str(tmp_path / path.replace("{subject}", "1")))
+    assert list(read_atlas(file).titles) == ["L_FFA", "R_PPA"]
 
 
 def test_names_that_would_share_a_file_get_their_numbers(tmp_path):
@@ -167,6 +188,7 @@ def test_a_groups_betas_give_parcels_maps_and_clusters(tmp_path, group):
     scores = table(results / "stats/parcel_scores.tsv").query("model == 'kind'")
     plain = scores[scores.contrast.isna()].set_index("parcel")
     assert plain.subjects.to_dict() == {"V1": 8, "IT": 7, "area 51": 8}
+    assert set(scores.query("parcel == 'IT'").subjects) == {7}
     assert list(plain.index[plain.p_corrected < 0.01]) == ["V1"] and len(scores) == 12
     painted = nib.load(
         results / "maps/group_comparison-main_atlas-cortex_model-kind_stat-score_statmap.nii.gz"

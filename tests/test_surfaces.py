@@ -310,7 +310,7 @@ def betas(tmp_path, rng):
         for side, name in SIDES.items():
             save_mesh(tmp_path / f"{subject}.{side}.surf.gii", *sheet(8, 6), name)
     source = {"file": "{subject}.{hemi}.func.gii", "ids": IDS, "atlas": "atlas.{hemi}.label.gii"}
-    source |= {"mesh": "{subject}.{hemi}.surf.gii", "subjects": ["1", "2"]}
+    source |= {"mesh": "{subject}.{hemi}.surf.gii"}
     return {"patterns": {"cortex": source}, "searchlights": {"discs": {"models": "kind"}}}
 
 
@@ -332,6 +332,7 @@ FAULTS = {
     "CortexRight with 40 vertices": lambda at: save_gifti(at / "2.R.func.gii", np.ones((6, 40))),
     "CortexLeft with 60 vertices": lambda at: save_gifti(at / "atlas.L.label.gii", np.ones(60)),
     "2.R.func.gii: there is no such file": lambda at: (at / "2.R.func.gii").unlink(),
+    "2.L.func.gii: there is no such file": lambda at: (at / "2.L.func.gii").unlink(),
     "cannot be read as GIFTI": lambda at: (at / "1.R.func.gii").write_text("<GIFTI><Data"),
 }
 

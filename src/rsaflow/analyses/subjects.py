@@ -1,10 +1,12 @@
 """What the analyses of each subject's own RDM share: who counts, their labels, and their pairs."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
+from tqdm import tqdm
 
 from rsaflow.analyses.testing import Testing, on
 from rsaflow.arrays import Bools, codes
@@ -13,13 +15,13 @@ from rsaflow.engine.question import Model, Question
 from rsaflow.errors import InputError, about, listing, suggestion
 from rsaflow.io.conditions import check_categories
 from rsaflow.io.participants import label_files, read_own_labels
-from rsaflow.io.paths import Member
+from rsaflow.io.paths import Member, parcel_name
 from rsaflow.io.results import Note, Row, exclusion
 from rsaflow.rdm import upper
 from rsaflow.stacks.stack import Provenance, Stack
 from rsaflow.study.base import Section, Texts
 from rsaflow.workflow.plan import Plan
-from rsaflow.workflow.runtime import Running
+from rsaflow.workflow.runtime import EmptyParcel, Running
 from rsaflow.workflow.step import NOTES
 
 # A column's labels by id, as a subject has them.
@@ -116,6 +118,31 @@ class OnSubjects(Testing):
     spec: OverSubjects
     explained: Sequence[str]  # the RDMs that `spec.rdm` stands for
     own_labels: str = ""
+
+    @cached_property
+    def parcels(self) -> list[str]:
+        """Those that it reaches through an atlas's key."""
+        starts = tuple(parcel_name(key, "") for key in self.spec.rdm)
+        return [r for r in self.explained if r.startswith(starts) and r not in self.spec.rdm]
+
+    def each_rdm[T](self, job: Running, work: Callable[[str, Stack], T]) -> Iterator[tuple[str, T]]:
+        """A parcel that the work fails on, as for want of subjects, is listed and left out."""
+        errors: list[InputError] = []
+        for rdm in tqdm(self.explained, self.key, unit="RDM", delay=3, mininterval=2):
+            try:
+                if not (data := self.data(job, rdm)).members:
+                    raise EmptyParcel(f"only subjects who are left out have data in '{rdm}'.")
+                result = work(rdm, data)
+            except InputError as error:
+                errors.append(error)
+                if rdm not in self.parcels:
+                    raise
+                reason = "no subject has data in it" if isinstance(error, EmptyParcel) else error
+                job.note([exclusion("parcel", rdm, str(reason))], self.key)
+            else:
+                yield rdm, result
+        if len(errors) == len(self.explained):
+            raise min(errors, key=lambda error: isinstance(error, EmptyParcel))
 
     def data(self, job: Running, rdm: str) -> Stack:
         return job.stack(rdm).where(self.spec.counts)

@@ -10,7 +10,7 @@ from rsaflow.errors import InputError, about, listing
 from rsaflow.io.brains import AnyGrid, described, read_grid, read_maps
 from rsaflow.io.files import FilePath
 from rsaflow.io.nifti import RAW, Grid
-from rsaflow.io.surfaces import Structure, Surface
+from rsaflow.io.surfaces import Structure, Surface, is_annotation
 
 SCANNER, TEMPLATE_CODES = 1, {3: "Talairach", 4: "MNI", 5: "a template's"}
 ANATOMICAL = {"t1w", "t2w", "anat", "individual", "fsnative"}
@@ -48,7 +48,8 @@ def placed(labels: Array, stored: AnyGrid, grid: AnyGrid, same_space: bool = Fal
     if not same_space and (spaces := other_space(stored, grid)):
         raise InputError(
             f"this is in {spaces[0]} space, and the data are in {spaces[1]} space. Transform "
-            "it to theirs. If it is there already, give it as {file: …, same_space: true}."
+            "it to theirs. If it is there already, say so: {file: …, same_space: true} for a "
+            "mask, or {atlas: …, same_space: true}."
         )
     if stored.matches(grid):
         return labels
@@ -163,6 +164,7 @@ def _as_stored(
     file: FilePath, threshold: float | None, labels: Sequence[int]
 ) -> tuple[AnyGrid, Bools]:
     values = np.nan_to_num(read_maps(file))
+    values = np.maximum(values, 0) if is_annotation(file) and not labels else values
     if len(values) > 1:
         raise InputError(f"{file}: a mask must be one volume, and this has {len(values)}.")
     stored = read_grid(file)

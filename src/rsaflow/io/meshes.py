@@ -10,8 +10,8 @@ from nibabel.freesurfer import io as freesurfer
 
 from rsaflow.arrays import Bools, Floats, Ints
 from rsaflow.errors import InputError, about
-from rsaflow.io.masks import counterparts
-from rsaflow.io.paths import HEMI, hemispheres
+from rsaflow.io.masks import counterparts, other_space
+from rsaflow.io.paths import HEMI, entities, hemispheres
 from rsaflow.io.surfaces import (
     CORTEX,
     MESH_INTENTS,
@@ -34,7 +34,12 @@ class Mesh:
 
     @property
     def is_flat(self) -> bool:
-        return bool(np.ptp(self.points, axis=0).min() < 1e-3 * np.ptp(self.points, axis=0).max())
+        return bool(self.extent.min() < 1e-3 * self.extent.max())
+
+    @property
+    def extent(self) -> Floats:
+        """Along each axis. A flat mesh leaves the vertices that it has cut away where they were."""
+        return np.ptp(self.points[self.triangles], axis=(0, 1))
 
     @property
     def is_sphere(self) -> bool:
@@ -76,6 +81,10 @@ def _matched(path: str, surface: Surface, shown: str = "") -> Meshes:
         for name, mesh in zip(structure_names(files, stated), meshes, strict=True)
     }
     with about(shown):
+        if spaces := other_space(Surface([], entities(files[0]).get("space", "")), surface):
+            raise InputError(
+                f"this is in {spaces[0]} space, and the data are in {spaces[1]} space."
+            )
         found = counterparts(list(stored), surface)
         if lacking := [own for own in surface.structures if own.vertices and own not in found]:
             raise InputError(

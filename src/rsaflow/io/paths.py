@@ -140,13 +140,15 @@ def identity(file: str) -> object:
 
 def find_members(template: str) -> list[Member]:
     """The subjects and sessions for which a file matches the template."""
-    pattern = re.escape(template := hemispheres(template)[0])
-    for name in ("subject", "session"):
-        placeholder = re.escape(f"{{{name}}}")
-        pattern = pattern.replace(placeholder, f"(?P<{name}>[^/]+?)", 1)
-        pattern = pattern.replace(placeholder, f"(?P={name})")
-    matches = (re.fullmatch(pattern, path) for path in _matching(template))
-    members = [Member(**match.groupdict()) for match in matches if match]
+    members: dict[Member, None] = {}
+    for file in hemispheres(template):  # who has just one is found too, and then told
+        pattern = re.escape(file)
+        for name in ("subject", "session"):
+            placeholder = re.escape(f"{{{name}}}")
+            pattern = pattern.replace(placeholder, f"(?P<{name}>[^/]+?)", 1)
+            pattern = pattern.replace(placeholder, f"(?P={name})")
+        matches = (re.fullmatch(pattern, path) for path in _matching(file))
+        members |= {Member(**match.groupdict()): None for match in matches if match}
     if not members:
         raise InputError(f"{template}: no file matches. Paths start from the study file's folder.")
     return sorted(members, key=lambda member: natural_key(member.label))
@@ -172,3 +174,7 @@ def empty_folders(template: str) -> list[Member]:
 def file_safe(text: str) -> str:
     """A name that may be any text, as it goes into file names."""
     return re.sub(r"[^\w.-]", "-", text)[:80]
+
+
+def parcel_name(key: str, parcel: str) -> str:
+    return f"{key}_parcel-{parcel}"

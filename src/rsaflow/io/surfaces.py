@@ -196,7 +196,7 @@ def read_values(path: FilePath) -> Array:
             if is_cifti(file):
                 return np.ascontiguousarray(open_cifti(file)[0].dataobj)
             if is_annotation(file):
-                values.append(np.maximum(freesurfer.read_annot(file)[0], 0)[None])
+                values.append(freesurfer.read_annot(file)[0][None])
             else:
                 arrays = nib.GiftiImage.from_filename(file).darrays
                 values.append(np.vstack([array.data.T for array in arrays]))

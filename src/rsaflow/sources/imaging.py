@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from rsaflow.errors import InputError, Problems, about
-from rsaflow.io.atlases import named_parcels, read_atlas
+from rsaflow.io.atlases import read_atlas
 from rsaflow.io.brains import AnyGrid, described, is_surface, read_grid
 from rsaflow.io.meshes import read_drawn, read_meshes
-from rsaflow.io.paths import Member, all_there, entities
+from rsaflow.io.parcel_names import named_parcels
+from rsaflow.io.paths import Member, all_there, entities, parcel_name
 from rsaflow.io.surfaces import Surface
-from rsaflow.sources.parcels import parcel_name
 from rsaflow.study.imaging import TEMPLATE, Anatomy, AtlasFile
 from rsaflow.workflow.plan import Plan
 from rsaflow.workflow.source import Place

@@ -7,8 +7,9 @@ from tqdm import tqdm
 
 from rsaflow.arrays import Bools, Ints
 from rsaflow.errors import InputError, listing
-from rsaflow.io.atlases import Parcellation, map_names, shares_outside
-from rsaflow.io.paths import Member
+from rsaflow.io.atlases import Parcellation, shares_outside
+from rsaflow.io.parcel_names import map_names
+from rsaflow.io.paths import Member, parcel_name
 from rsaflow.io.results import Caution, Note, exclusion, note
 from rsaflow.stacks.estimation import Measured, estimate
 from rsaflow.stacks.stack import Stack
@@ -17,10 +18,6 @@ from rsaflow.study.imaging import AtlasFile
 from rsaflow.workflow.runtime import Running
 
 FEWEST_VOXELS = 2
-
-
-def parcel_name(key: str, parcel: str) -> str:
-    return f"{key}_parcel-{parcel}"
 
 
 def parcel_voxels(key: str, places: Iterable[str], atlas: Parcellation) -> dict[str, Ints]:

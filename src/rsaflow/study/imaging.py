@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Self
 
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
 from rsaflow.study.base import Section, Text
 
@@ -18,6 +18,9 @@ class AtlasKeys(Section):
     """A table of `index` and `name`, or FreeSurfer's lookup table; by default, the file's own."""
     map: Text | None = None
     """Which of several parcellations in the file, by name or number; by default, the first."""
+    sides: bool = False
+    """With {hemi}, put L_ or R_ before names that give no side. That is done anyway if the two
+    files share a name, or if each subject has their own."""
     same_space: bool = False
     """The atlas is in the data's space, whatever the files' names and transform codes say."""
 
@@ -26,6 +29,9 @@ class AtlasKeys(Section):
         stated = [key for key in AtlasKeys.model_fields if getattr(self, key)]
         if stated and not self.atlas:
             raise ValueError(f"`{stated[0]}` is about an `atlas`, and there is none.")
+        # Otherwise a parcel's name would depend on which others a subject has.
+        if self.atlas and ("{subject}" in self.atlas or "{session}" in self.atlas):
+            vars(self)["sides"] = True
         return self
 
     def atlas_file(self, locate: Callable[[str], str] = str) -> AtlasFile | None:
@@ -33,7 +39,9 @@ class AtlasKeys(Section):
         if not self.atlas:
             return None
         paths = {"atlas": locate(self.atlas), "names": self.names and locate(self.names)}
-        return AtlasFile.model_validate(paths | {"map": self.map, "same_space": self.same_space})
+        return AtlasFile.model_validate(
+            self.model_dump(include=set(AtlasKeys.model_fields)) | paths
+        )
 
 
 class AtlasFile(AtlasKeys):
@@ -51,6 +59,16 @@ class Anatomy(Section):
     draw_on: Text | None = None
     """For figures: an anatomical image in the data's space, or an inflated or flat mesh. `MNI152`
     is that template, and `flat` the flat map of fsaverage5."""
+
+    @field_validator("mesh")
+    @classmethod
+    def _is_a_shape(cls, mesh: str | None) -> str | None:
+        if mesh in (FLAT, TEMPLATE, "fsLR", "fsaverage", "fsaverage6", "fsnative"):
+            raise ValueError(
+                f"the only mesh that has a name is `{FSAVERAGE5}`. Give the path of your "
+                "midthickness file; and what figures are drawn on as `draw_on`."
+            )
+        return mesh
 
     def anatomy(self, locate: Callable[[str], str] = str) -> Anatomy:
         """These keys alone, with their paths resolved and filled in."""

@@ -64,6 +64,9 @@ def draw_slices(
     points = grid.positions(np.flatnonzero(np.isfinite(values)))
     for cut in slices.axes.values():
         axis = "xyz".index(cut.direction)
+        _to_edges(cut.ax)
+        if not under and cut.ax.images:
+            cut.ax.images[0].set(cmap="Greys", clim=(0, 4))
         # Every slice reaches as far as the whole map, so that all have one scale.
         plane = np.delete(points, axis, axis=1) if len(points) else np.zeros((1, 2))
         cut.add_object_bounds(np.transpose([plane.min(axis=0), plane.max(axis=0)]).ravel())
@@ -89,6 +92,7 @@ def draw_slices(
         **look,
     )
     for cut, ends in zip(glass.axes.values(), ("PA", "LR"), strict=True):
+        _to_edges(cut.ax)
         _label(cut.ax, "", ends, grid)
         for patch in cut.ax.patches:
             patch.set_linewidth(0.4 * patch.get_linewidth())
@@ -97,8 +101,11 @@ def draw_slices(
 
 
 def _image(values: Array, grid: Grid) -> Any:
+    """With a margin of zeros, since nilearn takes ranges and backgrounds from the values."""
     data = np.nan_to_num(values).astype(np.float32).reshape(grid.shape, order="F")
-    return nib.Nifti1Image(data, grid.affine)
+    return nib.Nifti1Image(
+        np.pad(data, 1), grid.affine @ nib.affines.from_matvec(np.eye(3), [-1] * 3)
+    )
 
 
 @cache
@@ -108,6 +115,16 @@ def _underlay(name: str) -> Any:
     if name == TEMPLATE:
         return load_mni152_template(1)
     return _image(next(iter(read_volumes(name))), read_grid(name))
+
+
+def _to_edges(ax: Any) -> None:
+    """nilearn draws an image between its outer voxels' centres, which shifts all but the middle."""
+    limits = ax.axis()
+    for image in ax.images:
+        ends, counts = np.reshape(image.get_extent(), (2, 2)), image.get_array().shape[1::-1]
+        half = np.diff(ends) / np.maximum(np.array(counts)[:, None] - 1, 1) / 2
+        image.set_extent((ends + half * [-1, 1]).ravel())
+    ax.axis(limits)
 
 
 def _outline(ax: Any, grid: Grid, marked: Bools | None, axis: int, place: float) -> None:

@@ -39,7 +39,7 @@ def draw_surfaces(
         for structure, mesh in meshes.items()
         for label, axes in _views(structure, mesh).items()
     ]
-    sizes = np.array([np.ptp(mesh.points[mesh.triangles], axis=(0, 1))[:2] for *_, mesh in views])
+    sizes = np.array([mesh.extent[:2] for *_, mesh in views])
     room = box.width - GAP * (len(views) - 1)
     sizes *= min(room / sizes[:, 0].sum(), (box.height - FOOTING) / sizes[:, 1].max())
     x = box.x + (room - sizes[:, 0].sum()) / 2
@@ -58,7 +58,7 @@ def draw_surfaces(
 
 def _views(structure: Structure, mesh: Mesh) -> dict[str, Any]:
     if mesh.is_flat:
-        axes = np.delete(np.eye(3), np.ptp(mesh.points, axis=0).argmin(), axis=0)
+        axes = np.delete(np.eye(3), mesh.extent.argmin(), axis=0)
         return {f"{structure.name.removeprefix('Cortex').lower()}, flat".strip(", "): axes}
     return VIEWS.get(structure.name, AROUND)
 

@@ -85,7 +85,6 @@ class ModelComparisons(Part):
         columns = [*spec.pairs.between, *spec.pairs.within, *own_columns]
         fields = on_subjects(plan, name, where, members, [*models, *own_rdms], columns)
         generalise = self._generalise(spec, members, where)
-        fields["parcels"] = [r for r in members if plan.rdms[r].about.parcel and r not in spec.rdm]
         return CompareModels(**fields, spec=spec, generalise=generalise, contrasts=contrasts)
 
     def _generalise(

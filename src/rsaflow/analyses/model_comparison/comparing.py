@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
-from tqdm import tqdm
 
 from rsaflow.analyses.model_comparison import contrasting, rows
 from rsaflow.analyses.model_comparison.settings import ModelComparison
@@ -16,6 +15,7 @@ from rsaflow.analyses.subjects import (
     OnSubjects,
     counted,
     labelled_pairs,
+    require_everyone,
 )
 from rsaflow.engine.question import Model, Question
 from rsaflow.errors import InputError, about
@@ -54,7 +54,6 @@ class CompareModels(OnSubjects):
     spec: ModelComparison
     generalise: Generalisation
     contrasts: Sequence[Sides] = ()
-    parcels: Sequence[str] = ()  # the RDMs that stand for an atlas, and may be left out
 
     def needs(self, size: Size) -> tuple[float, float]:
         megabytes, seconds = super().needs(size)
@@ -99,6 +98,7 @@ class CompareModels(OnSubjects):
         self.correct(tables["model_differences"], SIDE_BY_SIDE, f"{places} × {couples} of models")
         for name, stated in spec.contrasts.items():
             own = [row for row in tables["model_contrasts"] if row["contrast"] == name]
+            places = counted(len({row["rdm"] for row in own}), "RDM")
             family = f"{places} × " * (not stated.rdms) + counted(count, "model")
             self.correct(own, ["p", "relative_p"], family)
             job.cautions += contrasting.cautions(name, own, self.inference.alpha)
@@ -114,7 +114,14 @@ class CompareModels(OnSubjects):
     def _rows(self, job: Running) -> Iterator[tuple[str, Iterable[Row]]]:
         """One RDM is in memory at a time, but for those that are set against another."""
         kept, contrasted = dict[str, Task](), self._contrasted
-        for rdm, task, scored in self._scored(job):
+        labels, asked = self.labels(job), self._question(job)
+
+        def scores(rdm: str, data: Stack) -> tuple[Task, dict[str, list[Row]]]:
+            if rdm in self.parcels and len(data.subjects) < 2 and asked.over != "conditions":
+                raise InputError("too few subjects have data in it.")
+            return (task := self._task(job, data, labels, asked)), rows.of_one_rdm(task, rdm)
+
+        for rdm, (task, scored) in self.each_rdm(job, scores):
             kept |= {rdm: task} if rdm in contrasted else {}
             yield from ((k, [{"rdm": rdm, **row} for row in part]) for k, part in scored.items())
             for contrast in (contrast for contrast in self.contrasts if contrast.rdm == rdm):
@@ -123,24 +130,6 @@ class CompareModels(OnSubjects):
             contrast for contrast in self.contrasts if contrast.rdm not in self.explained
         ):
             yield from self._contrast(job, contrast, kept).items()
-
-    def _scored(self, job: Running) -> Iterator[tuple[str, Task, dict[str, list[Row]]]]:
-        """A parcel without scores, as one that a single subject has, is listed and left out."""
-        labels, asked, errors = self.labels(job), self._question(job), list[InputError]()
-        for rdm in tqdm(self.explained, "Comparing models", unit="RDM", delay=3):
-            try:
-                data = self.data(job, rdm)
-                if rdm in self.parcels and len(data.subjects) < 1 + (asked.over != "conditions"):
-                    raise InputError("too few subjects have data in it.")
-                task = self._task(job, data, labels, asked)
-                scored = rows.of_one_rdm(task, rdm)
-            except InputError as error:
-                errors.append(error)
-                if rdm not in self.parcels or len(errors) == len(self.explained):
-                    raise
-                job.note([exclusion("parcel", rdm, str(error))], self.key)
-            else:
-                yield rdm, task, scored
 
     def _contrast(
         self, job: Running, contrast: Sides, tasks: Mapping[str, Task]
@@ -161,7 +150,9 @@ class CompareModels(OnSubjects):
         models = self.models(job, self.spec.models)
         for key, name in self.spec.own.items():
             if name in self.rdms:
-                models[key] = replace(Model.of_stack(job.stack(name)), own=True)
+                own_rdms = job.stack(name)
+                require_everyone(data.subjects, own_rdms.members, f"'{name}'", "Name another RDM")
+                models[key] = replace(Model.of_stack(own_rdms), own=True)
             else:
                 own = {who: Model.of_categories(labels(name, who)).rdm for who in data.subjects}
                 models[key] = Model.of_subjects(own, data.ids)

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
+from rsaflow.analyses.model_comparison.rows import TESTS
 from rsaflow.analyses.model_comparison.settings import ModelComparison
 from rsaflow.io.atlases import read_atlas
 from rsaflow.io.brains import read_grid, write_maps
+from rsaflow.io.paths import parcel_name
 from rsaflow.io.results import Row, read_rows
-from rsaflow.sources.parcels import parcel_name
 from rsaflow.study.imaging import Anatomy, AtlasFile
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.step import Settings, Step, Table
@@ -70,6 +71,13 @@ class MapParcels(Step):
                 "score": row.get("estimate") or row["score"],
                 **{name: row[name] for name in ("p", "p_corrected", "withheld", "cure")},
                 "lower_ceiling": None if "contrast" in row else ceiling["lower"],
-                "subjects": ceiling["subjects"],
+                "subjects": row.get("subjects") or _contrasted(row),
                 "rdm": row["rdm"],
             }
+
+
+def _contrasted(row: Row) -> int:
+    """Only two groups have different subjects on their sides."""
+    return int(row["subjects_a"]) + (
+        int(row["subjects_b"]) if row["test"] == TESTS["groups"] else 0
+    )

@@ -113,6 +113,9 @@ class Reinstatements(Part):
         }
 
 
+Weights = dict[tuple[str, ...], dict[Member, Floats]]
+
+
 class Effect(Withheld):
     level: str
     estimate: float
@@ -137,15 +140,18 @@ class TestReinstatement(OnSubjects):
     def rehearse(self, job: Running) -> None:
         with about(f"reinstatement '{self.key}'"):
             labels = self.labels(job)
-            for rdm in self.explained:
+            for rdm in (rdm for rdm in self.explained if rdm not in self.parcels[1:]):
                 self._contrasts(job, self.data(job, rdm), labels)
 
     def run(self, job: Running) -> None:
         tests, points, labels = list[Row](), list[Row](), self.labels(job)
-        for rdm in self.explained:
-            data, lead = self.data(job, rdm), {"analysis": self.key, "rdm": rdm}
+
+        def weighed(_: str, data: Stack) -> tuple[Stack, Weights]:
             with about(f"reinstatement '{self.key}'"):
-                contrasts = self._contrasts(job, data, labels)
+                return data, self._contrasts(job, data, labels)
+
+        for rdm, (data, contrasts) in self.each_rdm(job, weighed):
+            lead = {"analysis": self.key, "rdm": rdm}
             values = dict(zip(data.subjects, data.by_subject()[:, 0], strict=True))
             for level, weights in contrasts.items():
                 own = {who: float(np.nansum(w * values[who])) for who, w in weights.items()}
@@ -157,7 +163,8 @@ class TestReinstatement(OnSubjects):
                 reason = f"too few items are '{name}'"
                 lacking = (who.label for who in data.subjects if who not in own and not level[1:])
                 job.note((exclusion("subject", who, reason) for who in lacking), self.key)
-        family = f"{counted(len(self.explained), 'RDM')} × {counted(len(contrasts), 'test')}"
+        places = counted(len({row["rdm"] for row in tests}), "RDM")
+        family = f"{places} × {counted(len(contrasts), 'test')}"
         self.correct(tests, ["p"], family)
         self.note_left_out(job)
         job.write_rows(
@@ -165,13 +172,11 @@ class TestReinstatement(OnSubjects):
         )
         job.write_rows("reinstatement_subjects", points)
 
-    def _contrasts(
-        self, job: Running, data: Stack, labels: Labels
-    ) -> dict[tuple[str, ...], dict[Member, Floats]]:
+    def _contrasts(self, job: Running, data: Stack, labels: Labels) -> Weights:
         """For all items, each level, and each difference of two: the subjects' weights on pairs."""
         spec, phases = self.spec, self.spec.two_phases(job.conditions)
         data = data if spec.same_run else data.on_pairs(~same_run_pairs(data))
-        contrasts: dict[tuple[str, ...], dict[Member, Floats]] = {(ALL,): {}}
+        contrasts: Weights = {(ALL,): {}}
         for who in data.subjects:
             trials = Trials(
                 data.select(who), labels(spec.item, who), labels(spec.between, who), phases

@@ -27,6 +27,7 @@ from rsaflow.io.paths import Member
 from rsaflow.sources.fmri.checks import fold_problems
 from rsaflow.sources.fmri.source import FmriSource
 from rsaflow.sources.imaging import Imaging, at_hand
+from rsaflow.sources.patterns.betas import beta_labels, require_size
 from rsaflow.sources.patterns.source import PatternSources
 from rsaflow.study.imaging import AtlasFile
 from rsaflow.workflow.part import Part
@@ -138,7 +139,9 @@ class Light:
         scans = [scan for scan in self.scans if scan.member in grids]
         for scan in (s for s in scans if s.mask and at_hand(self.plan, [s.mask.file])):
             with found.noted():
-                read_mask(grid=grids[scan.member], **dict(scan.mask or {}))
+                inside = read_mask(grid=grids[scan.member], **dict(scan.mask or {}))
+                if isinstance(scan, ScanBetas) and at_hand(self.plan, scan.files):
+                    require_size(scan.betas.file, len(beta_labels(scan.betas, None).ids), inside)
         found.raise_any()
         meshes = [scan.mesh for scan in scans]
         if not scans or not at_hand(self.plan, self._mesh_files):
@@ -214,6 +217,8 @@ class Light:
         """The one that it names; or else the first of its source's that all subjects share."""
         atlases = {key: set(files.values()) for key, files in self.imaging.atlases.items()}
         shared = {key: files.pop() for key, files in atlases.items() if len(files) == 1}
+        if self.spec.atlas in atlases and (self.spec.names or self.spec.map):
+            raise InputError(f"'{self.spec.atlas}' has its own `names` and `map`. Remove these.")
         if (named := self.spec.atlas) is None or named in shared:
             return shared.get(named or next(iter(shared), ""))
         if named in atlases or "{subject}" in named or "{session}" in named:
@@ -224,7 +229,8 @@ class Light:
 def _chosen(named: str | None, offered: Mapping[str, Imaging]) -> str:
     if not offered:
         raise InputError(
-            "a searchlight needs fMRI runs or betas. Add `fmri`, or images as `patterns`."
+            "a searchlight needs fMRI runs or betas. Add `fmri`, or images as `patterns`; "
+            "GLMsingle's need a `reference`, with a `mask` or a `mesh`."
         )
     if named and named not in offered:
         raise InputError(f"source: '{named}' is no source of images. {suggestion(named, offered)}")

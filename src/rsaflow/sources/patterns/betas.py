@@ -43,12 +43,8 @@ class Betas:
     atlas: Parcellation | None = None
 
     def __post_init__(self) -> None:
-        rows, voxels = len(self.labels.ids), 0 if self.inside is None else int(self.inside.sum())
-        if rows * voxels > MOST_VALUES:
-            raise InputError(
-                f"{self.files[0]}: {rows:,} patterns of {voxels:,} voxels are more than "
-                f"{MOST_VALUES:,} values. Use a smaller mask, or a file for each session."
-            )
+        if self.inside is not None:
+            require_size(self.files[0], len(self.labels.ids), self.inside)
 
     def read(self) -> Floats:
         """(patterns, voxels inside). One volume is in memory at a time."""
@@ -77,6 +73,14 @@ class Betas:
         grid = self.grid
         shape = grid.shape if isinstance(grid, Grid) else (grid.size,) if grid else None
         return glmsingle.read_betas(self.files[0], len(self.labels.ids), shape, inside)
+
+
+def require_size(file: str, patterns: int, inside: Bools) -> None:
+    if patterns * int(inside.sum()) > MOST_VALUES:
+        raise InputError(
+            f"{file}: {patterns:,} patterns of {inside.sum():,} voxels are more than "
+            f"{MOST_VALUES:,} values. Use a smaller mask, or a file for each session."
+        )
 
 
 def listed_images(spec: Patterns) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from rsaflow.io.files import BRAIN_SUFFIXES
-from rsaflow.io.paths import each_hemisphere
+from rsaflow.io.paths import HEMI, each_hemisphere
 from rsaflow.sources.patterns import glmsingle
 from rsaflow.sources.supplied.source import ReadySource
 from rsaflow.study.base import Key, Mask, StudyKeys, Text, Texts
@@ -36,6 +36,8 @@ class Patterns(Anatomy, AtlasKeys, ReadySource, Distance):
     def _consistent(self) -> Self:
         if self.two_sets and self.distance != "correlation":
             raise ValueError("`two_sets` needs `distance: correlation`.")
+        if HEMI in self.file and glmsingle.is_glmsingle(self.file):
+            raise ValueError("GLMsingle's files take no {hemi}. Give each hemisphere a source.")
         if self.two_sets and self.atlas:
             raise ValueError("`two_sets` is for one `mask`, and not for an `atlas`.")
         if bool(self.reference) != bool(

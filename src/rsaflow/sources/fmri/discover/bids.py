@@ -97,15 +97,24 @@ def _files(root: Path) -> list[File]:
             named |= OLD_ENDINGS.get(named.get("suffix", ""), {})
         path = root / Path(file.path).relative_to(layout.root)
         if is_surface(path):
-            named = {"desc": "preproc", **named}  # fMRIPrep gives its surfaces no description
+            # fMRIPrep gives its surfaces no description, and once gave no suffix.
+            named |= (
+                {"desc": named.get("desc", "preproc"), "suffix": "bold"} if _is_run(path) else {}
+            )
             path = both_hemispheres(path)
         files.append(File(path, named))
     return list({file.path: file for file in files}.values())
 
 
+def _is_run(path: Path) -> bool:
+    return bool(
+        re.search(r"(_bold|_hemi-[LR]|_bold_space-\w+\.[LR])\.(func|dtseries)\.", path.name)
+    )
+
+
 def both_hemispheres(path: Path) -> Path:
     """With {hemi} in its name, if the other is there too."""
-    both = path.with_name(re.sub(r"(?<=hemi-)[LR](?=[_.])", HEMI, path.name))
+    both = path.with_name(re.sub(r"(?:(?<=hemi-)|(?<=\.))[LR](?=[_.])", HEMI, path.name))
     return both if all_there([str(both)]) else path
 
 
