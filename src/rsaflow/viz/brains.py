@@ -12,14 +12,16 @@ from matplotlib.ticker import MaxNLocator
 
 from rsaflow.arrays import Bools, Floats
 from rsaflow.io.brains import AnyGrid
+from rsaflow.io.meshes import read_drawn
 from rsaflow.io.nifti import Grid
+from rsaflow.io.surfaces import Surface
 from rsaflow.study.imaging import Anatomy
 from rsaflow.viz import style
 from rsaflow.viz.page import MARGIN, Box, Material, Page
 from rsaflow.viz.slices import draw_slices
 from rsaflow.viz.surfaces import draw_surfaces
 
-HEADING, HEIGHT, BAR = 0.4, 1.35, 0.62
+HEADING, HEIGHT, FLAT_HEIGHT, BAR = 0.4, 1.35, 2.4, 0.62
 COLOURS = mpl.colormaps["RdBu_r"]
 
 
@@ -37,10 +39,13 @@ class BrainMap:
 
 def draw_brains(material: Material, maps: Sequence[BrainMap]) -> tuple[Page, str]:
     """The page, and a sentence on its views. Maps of one kind of value share their colours."""
-    page, views = material.page((HEADING + HEIGHT) * len(maps), panels=len(maps)), []
+    grid, backdrop = maps[0].grid, maps[0].backdrop
+    meshes = read_drawn(backdrop, grid).values() if isinstance(grid, Surface) else ()
+    height = FLAT_HEIGHT if any(mesh.is_flat for mesh in meshes) else HEIGHT
+    page, views = material.page((HEADING + height) * len(maps), panels=len(maps)), []
     for row, one in enumerate(maps):
         box = Box(
-            MARGIN, (HEADING + HEIGHT) * row, page.width - MARGIN - BAR - 0.05, HEADING + HEIGHT
+            MARGIN, (HEADING + height) * row, page.width - MARGIN - BAR - 0.05, HEADING + height
         )
         page.title(box, one.title)
         page.text(box.x, box.y + 0.3, style.shortened(one.remark, box.width, 6), 6)

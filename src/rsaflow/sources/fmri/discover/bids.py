@@ -107,14 +107,12 @@ def _files(root: Path) -> list[File]:
 
 
 def _is_run(path: Path) -> bool:
-    return bool(
-        re.search(r"(_bold|_hemi-[LR]|_bold_space-\w+\.[LR])\.(func|dtseries)\.", path.name)
-    )
+    return bool(re.search(r"(_bold|_hemi-[LR])\.(func|dtseries)\.", path.name))
 
 
 def both_hemispheres(path: Path) -> Path:
     """With {hemi} in its name, if the other is there too."""
-    both = path.with_name(re.sub(r"(?:(?<=hemi-)|(?<=\.))[LR](?=[_.])", HEMI, path.name))
+    both = path.with_name(re.sub(r"(?<=hemi-)[LR](?=[_.])", HEMI, path.name))
     return both if all_there([str(both)]) else path
 
 
