@@ -42,7 +42,11 @@ class ModelComparisons(Part):
         spec, label = step.spec, self.plan.label
         labels = self.plan.predictions(spec, f"model_comparisons.{step.key}")
         labels |= {key: f"{label(model)} (own)" for key, model in spec.own.items()}
-        return labels | {key: key for key in spec.weighted} | {r: label(r) for r in step.explained}
+        labels |= {key: key for key in spec.weighted} | {r: label(r) for r in step.explained}
+        atlases = {rdm: self.plan.rdms[rdm].about.family for rdm in step.parcels}
+        if len(set(atlases.values())) > 1:
+            labels |= {rdm: f"{label(key)}: {label(rdm)}" for rdm, key in atlases.items()}
+        return labels
 
     def figures(self) -> Mapping[str, Figure]:
         figures = {}

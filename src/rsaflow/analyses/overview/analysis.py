@@ -45,6 +45,10 @@ class Overview(Part):
                     where = f"{self.plan.file}: figures.draw.{key}"
                     yield f"{where}: set `two_sets: true` on the source of '{name}'."
 
+    def facts(self) -> dict[str, bool]:
+        plan = self.plan
+        return {"arranged": bool(plan.figures or any(self.steps()))}
+
     def default_figures(self) -> Iterator[tuple[str, FigureSpec]]:
         plan = self.plan
         if plan.conditions and plan.conditions.images:
