@@ -16,11 +16,11 @@ from pynwb import NWBHDF5IO, NWBFile
 from pynwb.misc import Units
 from threadpoolctl import threadpool_limits
 
-from rsaflow.analyses.time_course.analysis import TimeCourse
 from rsaflow.sources.spikes.observing import window_stack
 from rsaflow.sources.spikes.population import analysable
 from rsaflow.sources.spikes.readers.source import read_source
 from rsaflow.sources.spikes.settings import Spikes
+from rsaflow.study.timing import Timing
 
 IDS, REPEATS, GAP_S, RATE_HZ = [str(index) for index in range(92)], 20, 0.5, 5
 
@@ -53,7 +53,7 @@ def timed(task):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
         write_session(file := f"{folder}/session.nwb", int(sys.argv[1]) if sys.argv[1:] else 5000)
-        one, many = np.array([[71, 211]]), np.array(TimeCourse(models="any").windows_ms)
+        one, many = np.array([[71, 211]]), np.array(Timing().sliding())
         with timed("check"):
             analysable(read_source(Spikes(nwb=file), [("", [file])], IDS, one, dry=True), IDS)
         for windows, distances in (

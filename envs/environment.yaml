@@ -7,6 +7,7 @@ dependencies:
   - jinja2>=3.1
   - llvmlite>=0.44
   - matplotlib-base>=3.11
+  - mne-base>=1.10
   - nibabel>=5.3
   - nilearn>=0.13
   - numba>=0.61

@@ -16,7 +16,7 @@ from rsaflow.analyses.model_comparison.comparing import CompareModels
 from rsaflow.analyses.model_comparison.settings import ModelComparison
 from rsaflow.analyses.model_tests import analysis as model_tests
 from rsaflow.analyses.relatedness import analysis as relatedness
-from rsaflow.analyses.time_course.analysis import over_time
+from rsaflow.analyses.time_course.pooled import over_time
 from rsaflow.clustering.consensus import Consensus
 from rsaflow.engine.evaluation import evaluate
 from rsaflow.engine.question import Model, Question

@@ -8,7 +8,7 @@ from studies import IDS
 from rsaflow.sources.patterns.measuring import observations_of, stack_of
 from rsaflow.sources.patterns.reading import read_patterns
 from rsaflow.sources.patterns.settings import Patterns
-from rsaflow.sources.rdms.source import ReadyRdm, read_ready_rdm
+from rsaflow.sources.rdms.reading import ReadyRdm, read_ready_rdm
 
 
 def rdm(file, known=IDS, **keys):

@@ -12,7 +12,7 @@ from scipy.spatial.distance import pdist, squareform
 from stacks import of_windows
 from studies import AFFINE, IDS, cli, problems, save_fmri, save_image, save_rows, save_table, table
 
-from rsaflow.analyses.time_course.analysis import over_time
+from rsaflow.analyses.time_course.pooled import over_time
 from rsaflow.distances import Observations, distance_matrix, observations
 from rsaflow.engine.evaluation import evaluate, scorer
 from rsaflow.engine.question import Model, Question

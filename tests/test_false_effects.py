@@ -6,7 +6,7 @@ from scipy.spatial.distance import pdist, squareform
 from stacks import designed, of_windows
 
 from rsaflow.analyses.model_comparison.rows import Scored, differences, scores
-from rsaflow.analyses.time_course import analysis as time_courses
+from rsaflow.analyses.time_course import pooled as time_courses
 from rsaflow.engine.evaluation import scorer
 from rsaflow.engine.question import Model, Question
 from rsaflow.errors import InputError

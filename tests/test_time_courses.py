@@ -8,18 +8,18 @@ from scipy.spatial.distance import pdist, squareform
 from stacks import of_windows
 from studies import save_study, save_table
 
-from rsaflow.analyses.time_course import analysis
-from rsaflow.analyses.time_course.analysis import TimeCourse
+from rsaflow.analyses.time_course import pooled
 from rsaflow.engine.question import Model, Question
 from rsaflow.errors import InputError
 from rsaflow.inference.permutation import permute
 from rsaflow.inference.relabelling import Categories
 from rsaflow.rdm import RDM, square
 from rsaflow.sources.spikes.observing import window_stack
+from rsaflow.study.timing import Timing
 from rsaflow.workflow.checks import check_plan
 from rsaflow.workflow.plan import load_plan
 
-WINDOWS = np.array(TimeCourse(models="m", span_ms=(-100, 215), width_ms=100, step_ms=70).windows_ms)
+WINDOWS = np.array(Timing(span_ms=(-100, 215), width_ms=100, step_ms=70).sliding())
 
 
 def rdms_of(patterns):
@@ -111,9 +111,9 @@ def test_partial_keeps_only_the_window_that_the_given_model_leaves_unexplained(r
 def test_a_model_rdm_is_joined_by_id(rng):
     rdms, ids = rdms_of(rng.normal(size=(4, 7, 5))), list("abcdefg")
     model = RDM(rdms[2], ids).select("gbdaf")
-    found = analysis.over_time(of_windows(rdms, ids), "m", Model(model), Question(permutations=999))
-    rows = analysis.window_rows(found, WINDOWS, 0.05)
-    peak = analysis.peak_row(found, rows)
+    found = pooled.over_time(of_windows(rdms, ids), "m", Model(model), Question(permutations=999))
+    rows = pooled.window_rows(found, WINDOWS, 0.05)
+    peak = pooled.peak_row(found, rows)
     assert (peak["conditions"], peak["peak_end_ms"]) == (5, 140)
     assert (peak["peak_score"], rows[2]["p"]) == pytest.approx((1, 1 / 120))
     assert [row["before_onset"] for row in rows] == [True, False, False, False]

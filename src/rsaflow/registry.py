@@ -3,6 +3,7 @@
 SOURCES = (
     "rsaflow.sources.fmri.source:FmriSource",
     "rsaflow.sources.spikes.source:SpikeSources",
+    "rsaflow.sources.meeg.source:MeegSources",
     "rsaflow.sources.patterns.source:PatternSources",
     "rsaflow.sources.rdms.source:RdmSources",
     "rsaflow.sources.images.source:ImageModels",

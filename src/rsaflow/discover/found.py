@@ -34,6 +34,8 @@ class Found:
     summary: str  # what was found, in a line
     tables: Mapping[str, list[dict[str, str]]] = field(default_factory=dict)  # to write, by name
     stimuli: Mapping[str, str] = field(default_factory=dict)  # id → its image's name, if known
+    categories: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # column → id → value
+    timed: str = ""  # its key, if a time course is what it is for
 
 
 def quoted(value: object) -> str:

@@ -10,7 +10,12 @@ from collections.abc import Sequence
 import numpy as np
 import scipy
 
-from rsaflow.arrays import Floats
+from rsaflow.arrays import Floats, Ints
+from rsaflow.rdm import upper
+
+# Conditions are in blocks beyond this mean separation: two categories in under 6 blocks are.
+BLOCKED = 0.05
+TRIALS_AT_ONCE = 2000
 
 DECAYS = 6
 
@@ -59,3 +64,18 @@ def kernel_shares(expected: Floats, products: Sequence[float] | Floats) -> Float
         target = products / scale @ vectors[:, known] / root
         shares = scipy.optimize.nnls((vectors[:, known] * root).T, target)[0] / scale
     return shares / shares.sum() if shares.any() else np.eye(len(scale))[0]
+
+
+def separation(conditions: Ints) -> Floats:
+    """(pairs,): the energy distance between their trials' times, in lengths of the recording.
+
+    It is the distance that a random walk gives them, and averages 0 over random orders.
+    """
+    counts = np.bincount(conditions)
+    gaps, seen = np.zeros((len(counts),) * 2), np.zeros(len(counts))
+    for some in np.array_split(conditions, len(conditions) // TRIALS_AT_ONCE + 1):
+        before = seen + np.cumsum(some[:, None] == np.arange(len(counts)), axis=0) / counts
+        gaps, seen = gaps + before.T @ (1 - before) / len(conditions), before[-1]
+    gaps = gaps + gaps.T  # the mean time between a trial of one condition and one of another
+    within = np.diag(gaps) * counts / np.maximum(counts - 1, 1)
+    return upper(2 * gaps - within[:, None] - within)

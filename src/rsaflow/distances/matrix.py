@@ -109,6 +109,8 @@ def factors(
         means -= means.mean(axis=-2, keepdims=True)
         if noise == "none":
             return means, means
+        if data.precisions:
+            return means @ np.mean([*data.precisions.values()], axis=0), means
         return times_precision(means, spread or data.spread(values), noise), means
     present, absent = data.present, ~data.present.ravel()
     cells = group_means(
@@ -137,6 +139,8 @@ def factors(
     right = by_fold(cells)
     if noise == "none":
         return right, right
+    if data.precisions:
+        return right @ [data.precisions[fold] for fold in dict.fromkeys(data.folds or ())], right
     if spread:
         if noise == "diagonal":  # equal factors take half the work
             right *= np.sqrt(inverse_variances(spread, noise))[..., None, :]

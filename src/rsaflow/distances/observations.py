@@ -1,7 +1,7 @@
 """Measured patterns, their labels and their noise. Leading axes hold separate sets of channels."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
@@ -39,6 +39,9 @@ class Observations:
     # whose outer products sum to its covariance. A design may give that covariance's shape.
     deviations: Floats | None = None
     covariance: Floats | None = None
+    # For each fold, the inverse of the noise covariance in all others, if more data than these
+    # patterns can give it. It then stands for any `noise` but none, and all channels must be used.
+    precisions: Mapping[Hashable, Floats] | None = None
     label: str = ""  # what messages call these channels, if a source has several sets of them
 
     def __post_init__(self) -> None:
@@ -138,6 +141,7 @@ class Observations:
             [self.ids[index] for index in np.unique(self.condition_numbers[rows]).tolist()],
             [self.conditions[row] for row in rows],
             None if self.folds is None else [self.folds[row] for row in rows],
+            precisions=self.precisions,
         )
 
 

@@ -15,7 +15,7 @@ from rsaflow.errors import InputError
 from rsaflow.inference.bootstrap import Bootstrap, Estimate, bootstrap_subset
 from rsaflow.inference.contrasts import bootstrap_category_effect
 from rsaflow.inference.corrections import benjamini_hochberg, holm
-from rsaflow.inference.permutation import Couples, Null, counted_pairs, permute
+from rsaflow.inference.permutation import Couples, Null, counted_pairs, permute, side_by_side
 from rsaflow.inference.shuffling import Shuffles, shuffle_test
 from rsaflow.io.paths import Member
 from rsaflow.rdm import reordered, shared_ids, square
@@ -48,6 +48,7 @@ class Finding:
 
 
 Findings = dict[str, Finding]
+CELLS_AT_ONCE = 2**24  # of square RDMs
 MORE = ("t", "enhanced", "p_enhanced")
 
 
@@ -157,10 +158,7 @@ def _permuted(stack: Stack, models: Mapping[str, Model], question: Question) -> 
             len({(null.permuted, null.observed, null.pairs) for null in joined}) > 1
         ):
             raise InputError("a maximum over models needs them to have the same conditions.")
-        values = np.hstack([null.values[:, family[1]] for null in joined])
-        ties = np.hstack([np.resize(null.tie, tested.shape[1])[family[1]] for null in joined])
-        null = replace(first, values=values, tie=ties)
-        test = null.corrected(question.alpha, tested[family].ravel())
+        test = side_by_side(joined, family[1]).corrected(question.alpha, tested[family].ravel())
         results[:, *family] = test.reshape(3, len(joined), -1)
     # A score must clear the threshold by as much as it was discounted, and hold over subjects too.
     threshold += [
@@ -184,22 +182,26 @@ def _permuted_model(stack: Stack, model: Model, question: Question) -> tuple[Fin
     ids = [name for name in model.rdm.ids if all(name in known for known in filter(None, wanted))]
     if len(ids) < len(model.rdm):
         model = replace(model, rdm=model.rdm.select(shared_ids(ids)))
-    ids, couples = facing(stack, model, any(verdict.across_halves for verdict in verdicts))
+    across = any(verdict.across_halves for verdict in verdicts)
+    most = len(stack.places) if across or question.bootstraps else CELLS_AT_ONCE // len(ids) ** 2
+    faced = (facing(piece, model, across) for piece in stack.in_pieces(max(most, 1)))
+    ids, couples = next(faced)
     categories = question.categories(model.categories, ids) if model.categories else None
     groups = question.twin_groups(ids)
     twins = None if question.keep_twin_pairs else groups
     between = codes(question.between[name] for name in ids) if question.between else None
     given = [other.rdm.select(ids).matrix for other in question.given]
-    null = permute(
-        couples,
-        question.statistic,
-        question.permutations,
-        question.seed,
+    relabelled = partial(
+        permute,
+        statistic=question.statistic,
+        permutations=question.permutations,
+        seed=question.seed,
         given=np.array(given) if given else None,
         categories=categories,
         twins=twins,
         between=between,
     )
+    null = side_by_side([relabelled(couples), *(relabelled(more) for _, more in faced)])
     errors, draws = [], (question.bootstraps, question.seed)
     for place in range(len(stack.places)) if question.bootstraps else ():
         if categories and question.statistic == "category_effect":

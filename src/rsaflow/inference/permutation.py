@@ -71,6 +71,13 @@ class Null:
         return np.array([chance, chance + test.critical * spread + untested, test.p_corrected])
 
 
+def side_by_side(nulls: Sequence[Null], places: slice = slice(None)) -> Null:
+    """These places of several nulls that have the same relabellings."""
+    values = np.hstack([null.values[:, places] for null in nulls])
+    ties = np.hstack([np.resize(null.tie, null.values.shape[1])[places] for null in nulls])
+    return replace(nulls[0], values=values, tie=ties)
+
+
 def permute(
     couples: Couples,
     statistic: Statistic = "pearson",

@@ -30,13 +30,14 @@ THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 OTHER_FORMATS = {
     **dict.fromkeys(
-        [".safetensors", ".pt", ".pth", ".fif", ".set", ".head", ".brik", ".zarr"],
+        [".safetensors", ".pt", ".pth", ".head", ".brik", ".zarr"],
         "Save its array with NumPy, as .npy or .npz, and give the source its `ids`.",
     ),
     **dict.fromkeys(
         [".parquet", ".feather", ".arrow", ".rds", ".rdata", ".sav", ".dta", ".json"],
         "Export the table from the program that wrote it, as CSV.",
     ),
+    **dict.fromkeys([".fif", ".set"], "Epochs go under `meeg`."),
     **dict.fromkeys([".gz", ".zip", ".bz2", ".xz"], "Unpack it."),
 }
 _strip: Callable[..., Any] = np.frompyfunc(str.strip, 1, 1)

@@ -33,6 +33,11 @@ REFERENCES = {
         "Nichols TE, Holmes AP (2002). Nonparametric permutation tests for functional "
         "neuroimaging: a primer with examples. Hum Brain Mapp 15:1–25."
     ),
+    "Smith and Nichols 2009": (
+        "Smith SM, Nichols TE (2009). Threshold-free cluster enhancement: addressing problems of "
+        "smoothing, threshold dependence and localisation in cluster inference. NeuroImage "
+        "44:83–98."
+    ),
 }
 
 

@@ -1,7 +1,7 @@
 """RDMs along labelled axes: subjects and sessions, by places, by pairs of conditions."""
 
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, Self
@@ -145,6 +145,13 @@ class Stack:
         if list(members) == list(self.members):
             return self
         return Stack.of_members([self.where(member.__eq__) for member in members])
+
+    def in_pieces(self, most: int) -> Iterator[Stack]:
+        """Of at most so many places each. Pieces have no halves."""
+        for start in range(0, len(self.places), most):
+            some = slice(start, start + most)
+            parts = self.places[some], self.pairs[:, some], self.provenance[:, some]
+            yield self if most >= len(self.places) else Stack(self.ids, self.members, *parts)
 
     def measured(self) -> Stack:
         """Without the members in whom its one place is empty, as a parcel may be."""

@@ -6,7 +6,7 @@ import json
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -31,8 +31,8 @@ def write_stack(
     """The pieces must fill every place of every member, each with some or all of the ids."""
     with _open(path, "w") as file:
         into = _Writer(file, ids, members, places, axis)
+        saved = lru_cache(len(LAYERS))(into.save)
         for piece in (piece.over(ids) for piece in pieces):
-            saved = cache(into.save)
             for row, column in np.ndindex(piece.provenance.shape):
                 cell = into.rows[piece.members[row]], into.columns[piece.places[column]]
                 for name, layer in zip(LAYERS, (piece, *piece.halves), strict=False):
@@ -118,11 +118,13 @@ def read_places(
         rows = [row for row, person in enumerate(people) if member.holds(Member(*person))]
         members = [Member(*people[row]) for row in rows]
         records, layers = file["provenance"], LAYERS if halves else LAYERS[:1]
+        # Neighbouring windows of time may share their records.
+        remembered = lru_cache(len(layers) * len(rows))(lambda key: _load_provenance(records[key]))
+        loaded, position = np.frompyfunc(remembered, 1, 1), {p: at for at, p in enumerate(places)}
         for place in wanted or places:
-            first = 0 if place is None else places.index(place)
+            first = 0 if place is None else position[place]
             columns = slice(first, len(places) if place is None else first + 1)
             labels = ids, members, places[columns]
-            loaded = np.frompyfunc(cache(lambda key: _load_provenance(records[key])), 1, 1)
             whole, *split = (
                 (layer["pairs"][rows, columns], loaded(layer["provenance"][rows, columns]))
                 for layer in filter(None, map(file.get, layers))

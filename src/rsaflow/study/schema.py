@@ -142,7 +142,15 @@ class Study(Section):
     simulated: bool = False
     """Mark every figure and table as made from simulated data."""
     dataset: (
-        Literal["algonauts2019", "demo", "demo_brain", "haxby2001", "kriegeskorte2008", "zhang2011"]
+        Literal[
+            "algonauts2019",
+            "demo",
+            "demo_brain",
+            "haxby2001",
+            "kriegeskorte2008",
+            "spitzer2017",
+            "zhang2011",
+        ]
         | None
     ) = None
     """A shipped data set, whose files appear in the folder that paths call {imported}."""

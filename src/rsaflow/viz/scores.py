@@ -178,7 +178,8 @@ def plot_time_course(
     scores : DataFrame
         A row for each ``model`` and ``end_ms``, with its ``score``, as in
         ``stats/time_courses.tsv``. Optional: ``chance`` (dotted), ``threshold`` (dashed),
-        ``significant`` (bars above the lines) and ``comparator``.
+        ``significant`` (bars above the lines), ``low`` and ``high`` (a band), ``lower_ceiling``
+        and ``upper_ceiling`` (a grey band) and ``comparator``.
     labels : mapping, optional
         What to call the models.
     legend : bool
@@ -194,15 +195,29 @@ def plot_time_course(
     step = np.diff(times).min() if len(times) > 1 else 1
     courses = {model: scores[scores.model == model].sort_values("end_ms") for model in colours}
     ax.axvline(0, color=INK, lw=0.5)
+    if "lower_ceiling" in (first := next(iter(courses.values()))):
+        bounds = first[["end_ms", "lower_ceiling", "upper_ceiling"]].to_numpy(float).T
+        ax.fill_between(*bounds, color=style.FAINT, alpha=0.6, lw=0)
     for model, rows in courses.items():
+        if "low" in rows:
+            bounds = rows[["end_ms", "low", "high"]].to_numpy(float).T
+            ax.fill_between(*bounds, color=colours[model], alpha=0.18, lw=0)
         if "chance" in rows:
             ax.plot(rows.end_ms, rows.chance, color=style.GREY, lw=0.5, ls=":")
         if "threshold" in rows:
-            ax.plot(rows.end_ms, rows.threshold, color=colours[model], lw=0.5, ls="--", alpha=0.7)
+            ax.plot(
+                rows.end_ms,
+                rows.threshold.astype(float),
+                color=colours[model],
+                lw=0.5,
+                ls="--",
+                alpha=0.7,
+            )
         ax.plot(rows.end_ms, rows.score, color=colours[model], lw=1.2, gid=str(model))
     comparator: Any = scores.comparator.iloc[0] if "comparator" in scores else ""
     ax.set_xlim(times[0] - step, times[-1] + step)
-    ax.set_xlabel("end of the window (ms after stimulus onset)")
+    sampled = "start_ms" in scores and (scores.start_ms == scores.end_ms).all()
+    ax.set_xlabel(f"{'time' if sampled else 'end of the window'} (ms after stimulus onset)")
     ax.set_ylabel(COMPARATOR_LABELS.get(comparator, "score"))
     if "significant" in scores:
         heights, spacing = style.rows_above(ax, len(courses))

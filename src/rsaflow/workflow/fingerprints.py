@@ -18,7 +18,7 @@ IMPORT = re.compile(r"^ *(?:from ([\w.]+) import (\([^)]*\)|.*)|import ([\w.]+))
 LIBRARIES = {name: name for name in ("matplotlib", "nibabel", "numba", "numpy", "scipy", "seaborn")}
 LIBRARIES |= {name: name for name in ("pandas", "h5py", "openpyxl", "pynwb", "pymatreader")}
 LIBRARIES |= {"PIL": "pillow", "skimage": "scikit-image", "sklearn": "scikit-learn"}
-LIBRARIES |= {"SimpleITK": "simpleitk", "nilearn": "nilearn"}
+LIBRARIES |= {"SimpleITK": "simpleitk", "nilearn": "nilearn", "mne": "mne"}
 LARGEST_REREAD, SAMPLE_BYTES = 1_000_000, 2**14
 CHECKSUMS = Path(".snakemake", "rsaflow.checksums")
 

@@ -156,7 +156,7 @@ class Plan:
             raise InputError(f"{where}: there is no RDM or column '{name}'. {hint}")
         if self.conditions:
             check_categories(self.conditions, name)
-            if _graded(self.conditions.levels(name)):
+            if graded(self.conditions.levels(name)):
                 raise InputError(
                     f"{where}: column '{name}' holds numbers, and as a model a column says only "
                     "'same' or 'different'. For graded distances, give an RDM under `rdms`; for "
@@ -178,7 +178,7 @@ class Plan:
                         )
 
 
-def _graded(levels: Sequence[str]) -> bool:
+def graded(levels: Sequence[str]) -> bool:
     """Three numbers or more, other than a plain numbering of categories."""
     if len(levels) < 3 or not all(re.fullmatch(r"-?\d+([.,]\d+)?", level) for level in levels):
         return False

@@ -15,10 +15,10 @@ from rsaflow.io.paths import Member, levels
 from rsaflow.rdm import reordered, square
 from rsaflow.stacks.stack import EVERYONE, Axis, Recording, Stack
 from rsaflow.stacks.storage import join_stacks, read_places, write_stack
+from rsaflow.study.timing import Timing, Windows
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.step import NOTES, Step, Table
 
-Windows = Sequence[Sequence[float]]  # the start and end of each, in ms
 HALVES = ("half1/", "half2/")
 
 
@@ -72,9 +72,21 @@ class Measure(Step):
 class OverTime(Measure):
     """Its places are windows, and its notes stay with the time course that asks for it."""
 
-    tables: ClassVar = {"window_notes": Table(gathered=False)}
+    tables: ClassVar = dict.fromkeys(["window_notes", "windows"], Table(gathered=False))
     axis = "time"
-    windows_ms: Windows
+
+    def windows(self, job: Running) -> Windows:
+        raise NotImplementedError
+
+    def write(self, job: Running, file: Path) -> None:
+        """Only the recordings may know the windows, so the places are their numbers."""
+        windows = self.windows(job)
+        job.write_rows("windows", ({"start_ms": start, "end_ms": end} for start, end in windows))
+        Measure.write(self.model_copy(update={"places": numbered(len(windows))}), job, file)
+
+
+def numbered(count: int) -> list[str]:
+    return list(map(str, range(count)))
 
 
 class JoinStack(Measure):
@@ -119,8 +131,10 @@ class Place(NamedTuple):
 class Timed(NamedTuple):
     """What a source offers whose recordings have times."""
 
-    step: Callable[[Windows, bool], OverTime]  # for these windows, with equal trials or not
-    problems: Callable[[Windows, str], list[str]]  # of those windows, under the key named
+    step: Callable[[Timing, Sequence[Member]], OverTime]  # for these of its members
+    problems: Callable[[Timing, str], list[str]]  # of those windows, under the key named
+    pooled: Sequence[Member] = ()  # the subjects that it can tell apart, if its own RDM does not
+    has_halves: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -184,7 +198,7 @@ class Source:
         return [
             recording
             for member in self.members
-            if self.shares and level.holds(member)
+            if self.shares and (level.holds(member) or member.holds(level))
             for recording in ((self.key, *member.path), *self.shares(member))
         ]
 

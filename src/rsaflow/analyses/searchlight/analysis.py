@@ -12,12 +12,10 @@ from rsaflow.analyses.searchlight.settings import (
     GROUP,
     Keys,
     MapFiles,
-    Mapped,
     Searchlight,
     SearchlightPage,
 )
-from rsaflow.analyses.sides import Sides, sides_of
-from rsaflow.analyses.subjects import remaining, subjects_of
+from rsaflow.analyses.shuffled import MOST_THREADS, Mapped
 from rsaflow.analyses.testing import on
 from rsaflow.errors import InputError, Problems, about, listing, suggestion
 from rsaflow.io.atlases import read_atlas
@@ -35,7 +33,6 @@ from rsaflow.workflow.plan import Plan
 from rsaflow.workflow.step import Figure, Step
 
 RUNS = "fmri"
-MOST_THREADS = 8
 
 
 class Searchlights(Part):
@@ -114,10 +111,7 @@ class Light:
         offered = self._patterns.imaging | ({RUNS: self._fmri.imaging} if self._fmri.like else {})
         self.source = _chosen(spec.source, offered)
         self.imaging = offered[self.source]
-        with about("leave_out"):
-            (self.members,) = remaining(
-                {self.source: [*self.imaging.images]}, spec.leave_out
-            ).values()
+        self.members = spec.counted(self.source, list(self.imaging.images))
         if self.source == RUNS:
             self.spec = self._fmri.with_distance(spec, ["all"])
         else:
@@ -189,8 +183,6 @@ class Light:
 
     def _joining(self) -> JoinMaps:
         spec, atlas = self.spec, self._atlas()
-        if (spec.differences or spec.contrasts) and len(subjects_of(self.members)) < 2:
-            raise InputError("`differences` and `contrasts` are tested over subjects. Remove them.")
         betas = self._patterns.members[self.source] if self.source != RUNS else {}
         return JoinMaps(
             **self._tested,
@@ -200,18 +192,11 @@ class Light:
             examples={member.label: self.imaging.images[member] for member in self.members},
             meshes=[scan.mesh for scan in self.scans],
             atlas=atlas,
-            contrasts=list(self._contrasts()),
+            contrasts=list(spec.contrasted(self.plan, self.source, self.members)),
             betas=[betas[member] for member in self.members if betas],
             files=[*self._mesh_files, *(atlas.files if atlas else ())],
             threads=MOST_THREADS,
         )
-
-    def _contrasts(self) -> Iterator[Sides]:
-        out, members = set(map(Member, self.spec.leave_out)), {self.source: self.members}
-        for key, contrast in self.spec.contrasts.items():
-            participants = self.plan.participants if contrast.column else None
-            with about(f"contrasts.{key}"):
-                yield from sides_of(key, contrast, members, participants, lambda m: m not in out)
 
     def _atlas(self) -> AtlasFile | None:
         """The one that it names; or else the first of its source's that all subjects share."""

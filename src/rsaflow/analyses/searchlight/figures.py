@@ -4,7 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from rsaflow.analyses.searchlight.settings import GROUP, Mapped, SearchlightPage
+from rsaflow.analyses.searchlight.settings import GROUP, SearchlightPage
+from rsaflow.analyses.shuffled import Mapped
 from rsaflow.io.brains import is_surface, read_grid, read_maps
 from rsaflow.study.comparators import COMPARATOR_LABELS, UNCENTRED
 from rsaflow.study.distance import distance_phrase
@@ -55,9 +56,7 @@ def _tested(row: Any) -> bool:
 def _title(material: Material[SearchlightPage], one: Mapped, row: Any) -> str:
     who = str(row.member).replace("_ses-", ", session ").replace("sub-", "subject ", 1)
     who = f"{row.subjects:.0f} subjects" if row.member == GROUP else who
-    what = " − ".join(material.labels[name] for name in one.models)
-    if contrast := material.options.spec.contrasts.get(one.contrast or ""):
-        what += f", {contrast.phrase}"
+    what = material.options.spec.title(one, material.labels)
     return f"Model: {what}" + f"; {who}" * bool(who)
 
 

@@ -1,20 +1,19 @@
 """The step that averages sessions' maps, and tests them over subjects."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
 import numpy as np
 
 from rsaflow.analyses.searchlight.layout import Layout
 from rsaflow.analyses.searchlight.peaks import cluster_rows, peak_row, require_scores
-from rsaflow.analyses.searchlight.settings import GROUP, GROUP_STATS, MapFiles, Mapped, Searchlight
+from rsaflow.analyses.searchlight.settings import GROUP, GROUP_STATS, MapFiles, Searchlight
+from rsaflow.analyses.shuffled import Mapped, group_findings
 from rsaflow.analyses.sides import Sides
 from rsaflow.analyses.subjects import left_out_notes, subjects_of
 from rsaflow.analyses.testing import Testing
 from rsaflow.arrays import Floats
-from rsaflow.engine.evaluation import Finding, evaluate, scorer
-from rsaflow.engine.map_contrasts import evaluate_contrast, evaluate_differences
-from rsaflow.engine.question import Question
+from rsaflow.engine.evaluation import Finding, scorer
 from rsaflow.errors import about
 from rsaflow.io.atlases import read_atlas
 from rsaflow.io.brains import read_grid, read_maps, require_same_grid, write_maps
@@ -138,7 +137,9 @@ class JoinMaps(Testing):
 
         def scores(part: Stack) -> Floats:
             held = (list(filter(who.holds, part.members)) for who in part.subjects)
-            return np.array([self._mean(sessions)[:, voxels] for sessions in held])
+            values = np.array([self._mean(sessions)[:, voxels] for sessions in held])
+            require_scores(np.isfinite(values).all(axis=0))
+            return values
 
         how = {"neighbours": layout.neighbours(voxels), "threads": job.threads}
         asked = self.question(
@@ -146,7 +147,8 @@ class JoinMaps(Testing):
         )
         atlas = read_atlas(self.atlas, layout.grid) if self.atlas else None
         rows, clusters = list[Row](), list[Row]()
-        findings = self._findings(job, stack, asked, scores)
+        models = self.models(job, self.spec.models)
+        findings = group_findings(self.spec, self.contrasts, stack, models, asked, scores)
         for one, (subjects, found) in zip(self.spec.maps, findings, strict=True):
             maps, more = np.full((len(GROUP_STATS), len(voxels)), np.nan), found.more
             maps[:4, voxels] = found.score, more["t"], found.p, found.p_corrected
@@ -159,25 +161,6 @@ class JoinMaps(Testing):
             row |= _tested(found, stats, layout, asked.alpha, one.two_sided)
             rows.append(row | {"design_score": None if one.two_sided else design[one.model]})
         return rows, clusters
-
-    def _findings(
-        self, job: Running, stack: Stack, asked: Question, scores: Callable[[Stack], Floats]
-    ) -> Iterator[tuple[int, Finding]]:
-        """Of each of the group's maps, with its number of subjects."""
-        models, whole = self.models(job, self.spec.models), scores(stack)
-        require_scores(np.isfinite(whole).all(axis=0))
-        found = list(evaluate(stack, models, asked, whole).values())
-        if couples := self.spec.differences:
-            found += evaluate_differences(stack, models, couples, asked, whole)
-        yield from ((len(whole), finding) for finding in found)
-        for sides in self.contrasts:
-            # In one order, so that paired rows are one subject's.
-            ordered = (sorted(side.members, key=lambda m: m.path) for side in sides.sides)
-            stacks = [stack.in_order(members) for members in ordered]
-            values, covariate = list(map(scores, stacks)), sides.covariate_of(stacks[0].subjects)
-            count = len(subjects_of(member for side in stacks for member in side.members))
-            found = evaluate_contrast(sides.kind, stacks, models, asked, values, covariate)
-            yield from ((count, finding) for finding in found)
 
 
 def _tested(

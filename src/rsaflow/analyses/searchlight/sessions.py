@@ -9,7 +9,8 @@ import numpy as np
 from rsaflow.analyses.searchlight.layout import Layout
 from rsaflow.analyses.searchlight.peaks import peak_row
 from rsaflow.analyses.searchlight.scanning import searchlight
-from rsaflow.analyses.searchlight.settings import MapFiles, Mapped, Scan
+from rsaflow.analyses.searchlight.settings import MapFiles, Scan
+from rsaflow.analyses.shuffled import Mapped
 from rsaflow.analyses.testing import Testing
 from rsaflow.arrays import Bools
 from rsaflow.engine.evaluation import scorer

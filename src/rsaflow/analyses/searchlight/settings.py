@@ -4,8 +4,7 @@ from typing import Self
 
 from pydantic import Field, PositiveFloat, model_validator
 
-from rsaflow.analyses.sides import Contrast, Two
-from rsaflow.io.paths import file_safe
+from rsaflow.analyses.shuffled import GroupTests, Mapped
 from rsaflow.study.base import Key, Mask, StudyKeys, Text, Texts
 from rsaflow.study.comparators import Scoring
 from rsaflow.study.distance import BoldDistance
@@ -26,26 +25,16 @@ class Scan(BoldDistance, Scoring):
     surface, a disc the vertices that are this far along it."""
 
 
-class Searchlight(AtlasKeys, Scan):
+class Searchlight(AtlasKeys, GroupTests, Scan):
     source: Text | None = None
     """`fmri`, or a source of images under `patterns`; by default, `fmri` or else the only such."""
     mask: Mask | None = None
     """Where spheres may lie; by default, the mask of the betas, or all voxels with signal."""
     group: bool = True
     """Average sessions and test over subjects. All data must then be in one space, on one grid."""
-    leave_out: Texts = Field(default_factory=list)
-    """Subjects who do not count here."""
-    differences: list[Two] = Field(default_factory=list, max_length=24)
-    """Couples of its models: the first's score minus the second's is mapped and tested."""
-    contrasts: dict[Key, Contrast] = Field(default_factory=dict, max_length=24)
-    """Each model's scores, compared between sessions or groups, or with a covariate."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if other := {name for two in self.differences for name in two} - set(self.models):
-            raise ValueError(f"'{min(other)}' is in `differences`, so add it to `models`.")
-        if any(contrast.rdms for contrast in self.contrasts.values()):
-            raise ValueError("a searchlight has no `rdms` to contrast. Use `sessions` or `column`.")
         if (self.differences or self.contrasts) and not self.group:
             raise ValueError("`differences` and `contrasts` are tests of a group. Remove `group`.")
         seen: dict[str, Mapped] = {}
@@ -60,40 +49,10 @@ class Searchlight(AtlasKeys, Scan):
     def scan(self) -> Scan:
         return Scan.model_validate(self.model_dump(include=set(Scan.model_fields)))
 
-    @property
-    def maps(self) -> list[Mapped]:
-        """The group's: the models, then their differences, then each contrast of each model."""
-        return [
-            *(Mapped(models=[model]) for model in self.models),
-            *(Mapped(models=two) for two in self.differences),
-            *(Mapped(models=[m], contrast=key) for key in self.contrasts for m in self.models),
-        ]
-
 
 class Keys(StudyKeys):
     searchlights: dict[Key, Searchlight] = Field(default_factory=dict)
     """Maps of how well models explain the RDM around each voxel."""
-
-
-class Mapped(Settings):
-    """What a map is of."""
-
-    models: list[str]  # one, or the two of a difference
-    contrast: str | None = None
-
-    @property
-    def model(self) -> str:
-        """As tables call it."""
-        return " - ".join(self.models)
-
-    @property
-    def two_sided(self) -> bool:
-        return bool(self.contrast or self.models[1:])
-
-    @property
-    def in_file_names(self) -> str:
-        contrast = f"contrast-{self.contrast}_" if self.contrast else ""
-        return f"{contrast}model-{'-minus-'.join(map(file_safe, self.models))}"
 
 
 class MapFiles(Settings):

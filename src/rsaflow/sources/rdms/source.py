@@ -1,229 +1,25 @@
-"""Supplied RDMs: their keys, their files, and a stack for each source."""
+"""Supplied RDMs: a stack for each source."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import Literal
 
 import numpy as np
-from pydantic import Field
 
-from rsaflow.arrays import Array, Floats
-from rsaflow.errors import InputError, Problems, about, listing
-from rsaflow.io.matrices import IGNORE_ADVICE, id_position, square_of
+from rsaflow.arrays import Floats
 from rsaflow.io.paths import Member
 from rsaflow.io.results import absent_conditions
-from rsaflow.io.tables import NUMERIC, read_numbers, read_table
-from rsaflow.io.variables import Variables, holds_arrays, read_variables
-from rsaflow.rdm import RDM, ROUNDING, require_ordinary
-from rsaflow.sources.supplied.labels import (
-    Known,
-    Labels,
-    chosen_cell,
-    labels_of_array,
-    stated_labels,
-)
+from rsaflow.rdm import RDM, square
+from rsaflow.sources.rdms.reading import Keys, ReadyRdm, read_rdms_over_time, read_ready_rdm
+from rsaflow.sources.supplied.clocks import in_step
+from rsaflow.sources.supplied.sampled import SampledSources, SamplesOverTime
 from rsaflow.sources.supplied.source import (
     ReadFiles,
-    ReadySource,
-    Supplied,
     quick_to_read,
-    split_part,
 )
 from rsaflow.stacks.sameness import mark_of, marked
 from rsaflow.stacks.stack import EVERYONE, Provenance, Stack
-from rsaflow.study.base import Key, StudyKeys
 from rsaflow.workflow.runtime import Running
 from rsaflow.workflow.source import Place, Source
-
-TOOLBOX = "dissimilarities"
-BY_POSITION = "number"
-
-
-class ReadyRdm(ReadySource):
-    similarities: bool = False
-    """The values are similarities, to be subtracted from the highest."""
-    asymmetric: bool = False
-    """The two triangles are separate estimates, to be averaged."""
-    triangle: Literal["upper", "lower"] = "upper"
-    """For a vector: the triangle that it lists row by row. `pdist` gives the upper."""
-
-
-class Keys(StudyKeys):
-    rdms: dict[Key, ReadyRdm] = Field(default_factory=dict)
-
-
-def read_ready_rdm(spec: ReadyRdm, known: Known = None) -> RDM:
-    """Read the RDM of a source whose paths are filled in, in the order of `known`."""
-    matrix, ids = read_matrix(spec, known)
-    kept = [row for row, name in enumerate(ids) if name not in spec.ignore]
-    with about(spec.file):
-        rdm = _as_rdm(matrix[np.ix_(kept, kept)], [ids[row] for row in kept], spec)
-        present = set(rdm.ids)
-        return rdm.select(name for name in known or ids if name in present)
-
-
-def read_matrix(spec: ReadyRdm, known: Known) -> tuple[Floats, list[str]]:
-    """The square as it is stored, and its ids."""
-    path, selector = split_part(spec.file)
-    if holds_arrays(path):
-        return _from_variables(read_variables(path), selector, spec, known)
-    if spec.ids:
-        labels = stated_labels(spec, known)
-        stack = _stack(read_numbers(path, selector), labels, path)
-        if len(stack) > 1:
-            raise InputError(f"{path}: this holds {len(stack)} RDMs. Save a file for each.")
-        return _square(stack[0], len(labels.ids), spec), labels.ids
-    table, problems = read_table(path, sheet=selector), Problems()
-    if NUMERIC.fullmatch(corner := table.header[0]) and not table.has("id"):
-        raise InputError(
-            f"{path}: this starts with the number {corner}, so it seems to have no labels. Add a "
-            "header and a first column of ids, or give the ids in order as this source's `ids`."
-        )
-    with problems.noted():
-        square = square_of(table)
-    if known is not None:
-        with problems.noted():
-            ids = table.text(id_position(table))
-            # A table that is no square at all has been named as such.
-            if not problems or set(ids) & set(table.header):
-                table.require_known(ids, [*known, *spec.ignore], IGNORE_ADVICE)
-    problems.raise_any()
-    return square
-
-
-def _from_variables(
-    file: Variables, selector: str, spec: ReadyRdm, known: Known
-) -> tuple[Floats, list[str]]:
-    file, selector = chosen_cell(file, selector)
-    terms = [term.strip() for term in selector.split(",") if term.strip()]
-    named = [term for term in terms if "=" not in term]
-    toolbox = TOOLBOX in file.values and "dissimilarity_measure" in file.values
-    labels = labels_of_array(file, spec, known, "pattern_descriptors." if toolbox else "")
-    side = len(labels.ids)
-    if toolbox:
-        name, spec = TOOLBOX, spec.model_copy(update={"triangle": "upper"})
-    elif named:
-        name = file.find(named[0])
-    else:
-        name = file.choose(lambda array: bool(_layouts(array, side)), labels.variables)
-    values = file.numbers(name)
-    if toolbox and values.shape[1:] == (side * (side - 1) // 2,):
-        labels.require_distinct()
-        stack = values
-    else:
-        stack = _stack(values, labels, f"{file.path}, `{name}`")
-    # In a MATLAB struct array, as in rsatoolbox's descriptors, other fields describe each RDM.
-    within = "rdm_descriptors." if toolbox else name[: name.rfind(".") + 1]
-    number = _selected(file, within, [term for term in terms if "=" in term], len(stack))
-    return _square(stack[number], side, spec), labels.ids
-
-
-def _layouts(values: Array, side: int) -> list[Array]:
-    """Each way to see the array as a stack of squares or vectors, along its first axis."""
-    values, pairs = np.atleast_1d(np.squeeze(values)), side * (side - 1) // 2
-    if values.shape in ((side, side), (pairs,)):
-        return [values[None]]
-    views = (values, np.moveaxis(values, -1, 0))
-    return [view for view in views if view.shape[1:] in ((side, side), (pairs,))]
-
-
-def _stack(values: Array, labels: Labels, where: str) -> Array:
-    labels.require_distinct()
-    side = len(labels.ids)
-    layouts = _layouts(values, side)
-    if not layouts:
-        raise InputError(
-            f"{where}: the {side} ids of {labels.origin} need a square of that side, or a vector "
-            f"of {side * (side - 1) // 2} pairs without the diagonal, not shape {values.shape}."
-        )
-    if len(layouts) > 1:
-        raise InputError(
-            f"{where}: in shape {values.shape}, the first or the last axis could list the RDMs. "
-            "Save each RDM as a variable or file of its own."
-        )
-    return layouts[0]
-
-
-def _selected(file: Variables, within: str, terms: list[str], count: int) -> int:
-    """Which RDM of a stack the terms `field=value` choose."""
-    chosen = np.ones(count, bool)
-    for key, _, wanted in (term.partition("=") for term in terms):
-        key, wanted = key.strip(), wanted.strip()
-        if key == BY_POSITION and within + key not in file.values:
-            values = [str(number + 1) for number in range(count)]
-        else:
-            values = file.texts(file.find(key, within))
-        if len(values) != count:
-            raise InputError(f"{file.path}: `{key}` has {len(values)} values for {count} RDMs.")
-        chosen &= np.array(values) == (wanted.lstrip("0") if key == BY_POSITION else wanted)
-        if not chosen.any():
-            raise InputError(
-                f"{file.path}: no RDM has {', '.join(terms)}. Its `{key}` has the values "
-                f"{listing(dict.fromkeys(values))}."
-            )
-    if chosen.sum() > 1:
-        fields = [n.removeprefix(within) for n in file.values if within and n.startswith(within)]
-        raise InputError(
-            f"{file.path}: this could be any of {chosen.sum()} RDMs. End this source's `file` in "
-            "#FIELD=VALUE or #VARIABLE,FIELD=VALUE, with a field among "
-            f"{listing([BY_POSITION, *fields])}. VALUE may be {{subject}}, with `subjects` listed."
-        )
-    return int(chosen.argmax())
-
-
-def _square(values: Array, side: int, spec: ReadyRdm) -> Floats:
-    if values.ndim == 2:
-        return values.astype(float)
-    matrix = np.full((side, side), np.nan)
-    cells = np.triu_indices(side, 1) if spec.triangle == "upper" else np.tril_indices(side, -1)
-    matrix[cells] = values
-    return matrix
-
-
-def completed(matrix: Floats) -> Floats:
-    """Fill each empty cell from its mirror image. A triangle of zeros, as from `triu`, is empty."""
-    matrix, below = matrix.copy(), np.tri(len(matrix), k=-1, dtype=bool)
-    for triangle in (below, below.T):
-        if not matrix[triangle].any() and np.nan_to_num(matrix[triangle.T]).any():
-            matrix[triangle] = np.nan
-    return np.where(np.isnan(matrix), matrix.T, matrix)
-
-
-def _as_rdm(matrix: Floats, ids: list[str], spec: ReadyRdm) -> RDM:
-    if np.isinf(matrix).any():
-        raise InputError("the matrix holds an infinite value. Use NaN for a missing pair.")
-    require_ordinary(np.nanmax(np.abs(matrix), initial=0))
-    if np.isnan(matrix[~np.eye(len(ids), dtype=bool)]).all():
-        raise InputError("no pair of conditions has a value.")
-    matrix, advice = completed(matrix), []
-    if spec.asymmetric:
-        matrix = (matrix + matrix.T) / 2
-    elif not is_symmetric(matrix):
-        advice.append("If its triangles are two estimates, set `asymmetric: true` to average them.")
-    if spec.similarities:
-        matrix = np.nanmax(matrix) - matrix
-    elif holds_similarities(matrix):
-        advice.append("Set `similarities: true` on this source, as its diagonal is high.")
-    elif not spec.asymmetric and not advice:
-        advice.append("If the diagonal is only noise, set `asymmetric: true` to pass over it.")
-    if spec.similarities or (spec.asymmetric and not holds_similarities(matrix)):
-        np.fill_diagonal(matrix, 0)
-    try:
-        return RDM(matrix, ids)
-    except InputError as error:
-        raise InputError(" ".join([str(error), *advice])) from None
-
-
-def is_symmetric(matrix: Floats) -> bool:
-    tolerance = ROUNDING * np.nanmax(np.abs(matrix))
-    return np.allclose(matrix, matrix.T, rtol=0, atol=tolerance, equal_nan=True)
-
-
-def holds_similarities(matrix: Floats) -> bool:
-    """Whether conditions score higher with themselves than with others, as in a table of hits."""
-    diagonal, others = np.diag(matrix), matrix[~np.eye(len(matrix), dtype=bool)]
-    stated = np.abs(np.nan_to_num(diagonal)).max() > ROUNDING * np.nanmax(np.abs(matrix))
-    return bool(stated and np.nanmean(diagonal) > np.nanmean(others))
 
 
 def _stack_of(rdm: RDM, place: str, member: Member) -> Stack:
@@ -242,7 +38,26 @@ class StackRdms(ReadFiles):
             yield _stack_of(rdm, self.key, member)
 
 
-class RdmSources(Supplied[ReadyRdm]):
+class StackRdmsOverTime(SamplesOverTime):
+    specs: list[ReadyRdm]
+
+    def times(self, job: Running) -> Floats:
+        return read_rdms_over_time(self.specs[0], job.conditions.ids)[0]
+
+    def read(self, job: Running) -> Iterator[Stack]:
+        read = ((spec.file, *read_rdms_over_time(spec, job.conditions.ids)) for spec in self.specs)
+        contents = in_step((file, times, (times, ids, pairs)) for file, times, ids, pairs in read)
+        for member, (times_ms, ids, pairs) in zip(self.members, contents, strict=True):
+            job.note(absent_conditions(job.conditions.ids, ids), self.source, member.label)
+            means = np.array(
+                [pairs[some].mean(axis=0) for some in self.timing.sampled(times_ms).samples]
+            )
+            whole = RDM(square(np.nan_to_num(pairs).mean(axis=0)), ids)
+            known = np.broadcast_to(_stack_of(whole, "", member).provenance, (1, len(means)))
+            yield Stack(ids, [member], self.places, means[None], known, axis="time")
+
+
+class RdmSources(SampledSources[ReadyRdm]):
     keys: Keys
     example = "rdms:\n  judged: {file: judgements.tsv}        # a labelled square"
 
@@ -256,7 +71,13 @@ class RdmSources(Supplied[ReadyRdm]):
             step = StackRdms(specs=[*members.values()], files=files, lacking=self.lacking(key))
             shares, outline = partial(self.same_runs, key), partial(self.outline, key)
             places = {key: Place(key, key)}
-            yield Source(key, places, [step], list(members), shares=shares, outline=outline)
+            timed = self.timed(key, StackRdmsOverTime) if self.specs[key].is_timed else None
+            yield Source(
+                key, places, [step], list(members), shares=shares, outline=outline, timed=timed
+            )
+
+    def times(self, spec: ReadyRdm) -> Floats | None:
+        return read_rdms_over_time(spec, None)[0] if spec.is_timed and quick_to_read(spec) else None
 
     def check(self, spec: ReadyRdm, known: Sequence[str] | None, name: str) -> Stack | None:
         if not quick_to_read(spec):

@@ -1,17 +1,12 @@
 """What the order of trials lets slow changes in the units' rates do to an RDM."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from rsaflow.arrays import Floats, Ints
-from rsaflow.distances.autocorrelation import Timeline, kernel_shares
+from rsaflow.arrays import Floats
+from rsaflow.distances.autocorrelation import BLOCKED, Timeline, kernel_shares, separation
 from rsaflow.distances.noise import distances_of
-from rsaflow.rdm import upper
 from rsaflow.sources.spikes.population import Population
 
-# Conditions are in blocks beyond this mean separation: two categories in under 6 blocks are.
-BLOCKED = 0.05
 MOST_ENSEMBLES = 100  # that drift is measured in
 VALUES_AT_ONCE = 2**22
 
@@ -34,7 +29,7 @@ class Drift:
         self.separation: Floats | None = None
         if timed:
             apart = sum(
-                n * _separation(c) for n, c in zip(self._units, self._conditions, strict=True)
+                n * separation(c) for n, c in zip(self._units, self._conditions, strict=True)
             )
             mean = np.asarray(apart) / self._units.sum()
             self.separation = mean if mean.mean() > BLOCKED else None
@@ -64,17 +59,3 @@ class Drift:
             sums = [a + b for a, b in zip(sums, terms, strict=True)] if sums else terms
         shares = np.array([kernel_shares(sums[1], window) for window in sums[0]])
         return np.tensordot(shares, sums[2], 1) / (distances_of(sums[3]).mean() / 2)
-
-
-def _separation(conditions: Sequence[int] | Ints) -> Floats:
-    """(pairs,): the energy distance between their trials' times, in lengths of the recording.
-
-    It is the distance that a random walk gives them, and averages 0 over random orders.
-    """
-    shown = np.eye(np.max(conditions) + 1)[conditions]
-    counts = shown.sum(axis=0)
-    before = np.cumsum(shown, axis=0) / counts
-    gaps = before.T @ (1 - before) / len(shown)
-    gaps = gaps + gaps.T  # the mean time between a trial of one condition and one of another
-    within = np.diag(gaps) * counts / np.maximum(counts - 1, 1)
-    return upper(2 * gaps - within[:, None] - within)

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from rsaflow.errors import about
+from rsaflow.errors import InputError, about
 from rsaflow.io.paths import Member
 from rsaflow.io.results import Note, note
 from rsaflow.sources.spikes.observing import measured, window_stack, without_z_score
@@ -16,8 +16,9 @@ from rsaflow.sources.spikes.settings import Spikes
 from rsaflow.sources.supplied.source import without_files
 from rsaflow.stacks.estimation import by_first_choice, estimate
 from rsaflow.stacks.stack import Stack
+from rsaflow.study.timing import Windows
 from rsaflow.workflow.runtime import Running
-from rsaflow.workflow.source import Measure, OverTime, Windows
+from rsaflow.workflow.source import Measure, OverTime
 from rsaflow.workflow.step import NOTES, Table
 
 UNIT = "unit "  # keeps a unit's name apart from the table's other columns
@@ -32,6 +33,7 @@ class OnSpikes(Measure):
     spec: Spikes
     # For each recording, a prefix that sets its units apart from the others', and its files.
     sessions: list[tuple[str, list[str]]]
+    owners: Sequence[Member] = ()  # of each recording
     lacking: Sequence[Member] = ()  # who have a folder and no file
 
     def by_choice[T](
@@ -114,12 +116,32 @@ class MeasureSpikes(OnSpikes):
 class MeasureWindows(OverTime, OnSpikes):
     """All windows rest on the same units and trials."""
 
+    windows_ms: Windows
+
+    def windows(self, job: Running) -> Windows:
+        return self.windows_ms
+
     def stacks(self, job: Running) -> Iterator[Stack]:
-        with about(f"source '{self.source}' over time"):
-            work = partial(window_stack, windows_ms=np.array(self.windows_ms))
-            population, _, (stack, undefined) = self.by_choice(job, self.windows_ms, work)
-        job.note([*_notes(population), *undefined], self.source)
-        yield replace(stack, members=self.members, places=self.places)
+        work = partial(window_stack, windows_ms=np.array(self.windows_ms))
+        choices = []
+        for member in self.members:
+            own = [
+                s for s, who in zip(self.sessions, self.owners, strict=True) if member.holds(who)
+            ]
+            with about(f"source '{self.source}' {member.label}".strip() + " over time"):
+                alone = self.model_copy(update={"sessions": own})
+                population, spec, (stack, undefined) = alone.by_choice(job, self.windows_ms, work)
+                choices.append((spec.distance, spec.noise))
+                if len(set(choices)) > 1:
+                    distance, noise = max(
+                        choices, key=lambda c: (c[0] == "correlation", c[1] == "none")
+                    )
+                    raise InputError(
+                        "the subjects' trials allow different distances. Give all the same, with "
+                        f"`distance: {distance}` and `noise: {noise}`."
+                    )
+            job.note([*_notes(population), *undefined], self.source, member.label)
+            yield replace(stack, members=[member], places=self.places)
 
 
 def _notes(population: Population, left_out: int = 0) -> list[Note]:

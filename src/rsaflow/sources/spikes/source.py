@@ -1,6 +1,6 @@
 """Spikes: a stack of one RDM for each source, from all its units."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
 from pathlib import Path
 
@@ -12,10 +12,13 @@ from rsaflow.sources.spikes.readers.trials import raster_files
 from rsaflow.sources.spikes.settings import Keys, TrialsPage
 from rsaflow.sources.supplied.source import LARGEST_CHECKED_TABLE, lacking_members, member_files
 from rsaflow.stacks.stack import Recording, Stack
+from rsaflow.study.timing import Timing, Windows
 from rsaflow.workflow.fingerprints import sampled_fingerprint
 from rsaflow.workflow.part import Part
-from rsaflow.workflow.source import Place, Source, Timed, Windows
+from rsaflow.workflow.source import Place, Source, Timed
 from rsaflow.workflow.step import Figure
+
+MOST_VALUES = 50_000_000  # of the RDMs of all windows: 0.4 GB
 
 
 class SpikeSources(Part):
@@ -27,19 +30,26 @@ class SpikeSources(Part):
     def measures(self) -> dict[str, MeasureSpikes]:
         steps = {}
         for key, spec in self.keys.spikes.items():
-            sessions = self._sessions(key)
+            owned = self._sessions(key)
+            owners, sessions = [who for who, _ in owned], [session for _, session in owned]
             files = [file for _, paths in sessions for file in paths]
             written = getattr(spec, spec.kind)
             lacking = [m for path in written for m in lacking_members(self.plan, spec, path)]
             steps[key] = MeasureSpikes(
-                source=key, spec=spec, sessions=sessions, files=files, lacking=lacking
+                source=key,
+                spec=spec,
+                sessions=sessions,
+                owners=owners,
+                files=files,
+                lacking=lacking,
             )
         return steps
 
     def sources(self) -> Iterator[Source]:
         for key, step in self.measures.items():
             places = {key: Place(key, key, step.spec.two_sets)}
-            timed = Timed(partial(self._over_time, key), partial(self._problems_over_time, key))
+            over_time = partial(self._over_time, key), partial(self._problems_over_time, key)
+            timed = Timed(*over_time, pooled=list(dict.fromkeys(step.owners)))
             shares, outline = partial(self._shares, key), partial(self._outline, key)
             yield Source(
                 key, places, [step], shares=shares, has_halves=True, timed=timed, outline=outline
@@ -65,7 +75,7 @@ class SpikeSources(Part):
             )
         return figures
 
-    def _sessions(self, key: str) -> list[tuple[str, list[str]]]:
+    def _sessions(self, key: str) -> list[tuple[Member, tuple[str, list[str]]]]:
         plan, spec = self.plan, self.keys.spikes[key]
         companions = [paths for paths in (spec.trials, spec.observed) if paths]
         listed = [
@@ -81,8 +91,8 @@ class SpikeSources(Part):
         )
         names = next((names for names in choices if len(set(names)) == len(names)), choices[-1])
         return [
-            (name and f"{name}/", files)
-            for name, (_, paths) in zip(names, listed, strict=True)
+            (Member(member.subject), (name and f"{name}/", files))
+            for name, (member, paths) in zip(names, listed, strict=True)
             for files in (
                 [[file] for file in raster_files(paths[0])]
                 if spec.rasters and not plan.is_imported(paths[0])
@@ -100,7 +110,7 @@ class SpikeSources(Part):
             for file in files
         ]
 
-    def _over_time(self, key: str, windows_ms: Windows, equal_trials: bool) -> MeasureWindows:
+    def _over_time(self, key: str, timing: Timing, _: Sequence[Member]) -> MeasureWindows:
         spec = self.keys.spikes[key]
         if spec.file:
             raise InputError(
@@ -109,16 +119,21 @@ class SpikeSources(Part):
             )
         kept = spec.model_dump(exclude_unset=True, exclude={"window_ms", "two_sets"})
         fields = self.measures[key].model_dump(include={"source", "sessions", "files"})
+        fields["owners"] = self.measures[key].owners
         if spec.two_sets:  # which decided the default
             kept["distance"] = spec.distance
-        spec = spec.model_validate(kept | {"equal_trials": equal_trials})
-        return MeasureWindows(**fields, spec=spec, windows_ms=windows_ms)
+        spec = spec.model_validate(kept | {"equal_trials": timing.equal_trials})
+        return MeasureWindows(**fields, spec=spec, windows_ms=timing.sliding())
 
     def _outline(self, key: str) -> list[Stack]:
         ids = self._read(key, (self.keys.spikes[key].window_ms,), f"spikes.{key}")[1]
         return [Stack.standing_in(ids, key)] if ids else []
 
-    def _problems_over_time(self, key: str, windows_ms: Windows, where: str) -> list[str]:
+    def _problems_over_time(self, key: str, timing: Timing, where: str) -> list[str]:
+        plan, windows_ms = self.plan, timing.sliding()
+        if plan.conditions and len(windows_ms) * len(plan.conditions.ids) ** 2 > MOST_VALUES:
+            limit = f"may be {MOST_VALUES:,} at most. Raise `step_ms`."
+            return [f"{plan.file}: {where}: windows × conditions² {limit}"]
         return self._read_anew(key, windows_ms, where)[0]
 
     @cached_property

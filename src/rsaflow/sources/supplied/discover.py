@@ -15,7 +15,7 @@ from rsaflow.io.variables import holds_arrays
 from rsaflow.sources.patterns import spm
 from rsaflow.sources.patterns.reading import read_patterns
 from rsaflow.sources.patterns.settings import Patterns
-from rsaflow.sources.rdms.source import (
+from rsaflow.sources.rdms.reading import (
     ReadyRdm,
     completed,
     holds_similarities,

@@ -1,0 +1,1 @@
+"""MEG and EEG epochs."""
