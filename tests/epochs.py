@@ -1,5 +1,6 @@
 """Simulated EEG: its trials, its files, and null studies of a group over time."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import mne
@@ -12,6 +13,7 @@ from rsaflow.analyses.sides import Side, Sides
 from rsaflow.analyses.time_course.generalisation import across_halves, generalisation_rows
 from rsaflow.engine.evaluation import scorer
 from rsaflow.engine.question import Model, Question
+from rsaflow.errors import InputError
 from rsaflow.io.paths import Member
 from rsaflow.rdm import RDM, square
 from rsaflow.sources.meeg.measuring import over_windows
@@ -26,14 +28,14 @@ KINDS = np.arange(8) // 4
 TIMES = np.arange(-10, 30) / 100
 
 
-def noise(rng, trials, channels, times=len(TIMES)):
+def noise(rng, trials, channels, times=TIMES.size):
     """Smooth in time, and mixed between channels."""
     smooth = ndimage.gaussian_filter1d(rng.normal(size=(trials, channels, times)), 1.5, mode="wrap")
     return (np.eye(channels) + 0.3 * rng.normal(size=(channels, channels))) @ smooth / smooth.std()
 
 
 def planted(rng, channels=12, repeats=12, peak_s=0.15, size=1.0):
-    """Trials in random order, whose two kinds differ most at the peak. Returns them and their ids."""
+    """Trials in random order, whose two kinds differ most at the peak. Then their ids."""
     order = rng.permutation(np.arange(8 * repeats) % 8)
     bump = size * np.exp(-(((TIMES - peak_s) / 0.03) ** 2))
     values = rng.normal(size=(2, channels))[KINDS[order], :, None] * bump
@@ -72,7 +74,7 @@ def in_memory(values, labels):
         ["eeg"] * count,
         (),
         list(labels),
-        lambda t, c: values[t][:, c],
+        lambda t, c: values[t[:, None], c],
         onsets=onsets,
     )
 
@@ -137,13 +139,17 @@ def null_study(rng, null, distance, subjects=12, effect=0.0, flips=199):
         values[..., 4:8] += effect * rng.normal(size=(2, 10, 1))[KINDS[order]]
         sensors = sensors_of(in_memory(values, np.array(IDS)[order]), IDS, distance=distance)
         layers = []
-        for at, own in enumerate([sensors, sensors.half(0), sensors.half(1)]):
+        halves = []
+        with suppress(InputError):  # in one block each, conditions are in just one half
+            halves = [sensors.half(0), sensors.half(1)]
+        for at, own in enumerate([sensors, *halves]):
             first = next(over_windows(own, each_sample(own)[:1], who, [(who.label, str(at))]))
             known = np.broadcast_to(first.provenance, (1, 12))
-            layers.append(Stack(IDS, [who], list(map(str, range(12))), rdms_of(own)[None], known))
+            places = list(map(str, range(12)))
+            layers.append(Stack(first.ids, [who], places, rdms_of(own)[None], known).over(IDS))
         stacks.append(layers)
-        across.append(across_halves(replace(layers[0], halves=layers[1:]), asked))
-    whole, *halves = (Stack.of_members(layer) for layer in zip(*stacks, strict=True))
+        across += [across_halves(replace(layers[0], halves=layers[1:]), asked)] if halves else []
+    whole, *halves = (Stack.of_members(layer) for layer in zip(*stacks, strict=False))
     scores = dict(
         zip(members, (scorer(IDS, models, asked)(own).T for own in whole.pairs), strict=True)
     )
@@ -162,5 +168,5 @@ def null_study(rng, null, distance, subjects=12, effect=0.0, flips=199):
     cells = generalisation_rows(
         [h.select(place="0") for h in halves], np.array(across), range(12), asked
     )
-    over_time = np.min([row["p_corrected"] for row in cells])
+    over_time = np.min([row["p_corrected"] for row in cells]) if halves else np.nan
     return {"model": kind, "difference": difference, "groups": groups, "time × time": over_time}

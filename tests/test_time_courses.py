@@ -6,7 +6,7 @@ from recordings import IDS, load, record, save_rasters, save_times, whole_rdm
 from scipy import stats
 from scipy.spatial.distance import pdist, squareform
 from stacks import of_windows
-from studies import save_study, save_table
+from studies import run, save_study, save_table, table
 
 from rsaflow.analyses.time_course import pooled
 from rsaflow.engine.question import Model, Question
@@ -138,3 +138,27 @@ def test_bad_settings_are_refused_before_any_job(tmp_path, course, message):
     study = save_study(tmp_path, spikes=spikes, time_courses={"t": {"models": "kind", **course}})
     with pytest.raises(InputError, match=message):
         check_plan(load_plan(study))
+
+
+@pytest.mark.studies
+def test_animals_are_pooled_unless_they_are_tested_as_a_group(tmp_path, rng):
+    save_table(tmp_path / "conditions.tsv", {"id": IDS, "kind": list("aabbb")})
+    animals = {name: record(rng) for name in "AB"}
+    for name, recording in animals.items():
+        save_table(tmp_path / f"{name}_spikes.tsv", recording.spikes())
+        save_table(tmp_path / f"{name}_trials.tsv", recording.trials())
+    source = {"spike_times": "{subject}_spikes.tsv", "trials": "{subject}_trials.tsv"}
+    course = {"models": "kind", "span_ms": [0, 200], "width_ms": 100, "step_ms": 100}
+    save_study(
+        tmp_path,
+        spikes={"IT": source | {"distance": "correlation"}},
+        time_courses={"pooled": course, "each": course | {"group": True}},
+    )
+    run(tmp_path, "results/s/stats/time_courses.tsv", "time_course_each")
+    rows = table(tmp_path / "results/s/stats/time_courses.tsv").query("end_ms == 200")
+    rates = [recording.rates(100, 200) for recording in animals.values()]
+    model = squareform(model_of(np.array(list("aabbb"))))
+    a, b, both = (
+        stats.pearsonr(pdist(x, "correlation"), model)[0] for x in (*rates, np.hstack(rates))
+    )
+    assert list(rows.score) == pytest.approx([both, (a + b) / 2])

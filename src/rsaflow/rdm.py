@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rsaflow.arrays import Array, Bools, Floats
+from rsaflow.arrays import Array, Bools, Floats, Ints
 from rsaflow.errors import InputError, listing
 
 # Relative to the largest entry. Allows for matrices computed in single precision.
@@ -133,7 +133,15 @@ def scale_to_unit(patterns: Floats, centre: bool) -> Bools:
 
 def upper(matrices: Array) -> Array:
     """(..., conditions, conditions) as (..., pairs), ordered as `RDM.pairs`."""
-    return matrices[..., _above_diagonal(matrices.shape[-1])]
+    size = matrices.shape[-1]
+    if matrices.ndim == 2 or not matrices.flags.c_contiguous:
+        return matrices[..., _above_diagonal(size)]
+    return matrices.reshape(*matrices.shape[:-2], size * size).take(_cells_above(size), axis=-1)
+
+
+@lru_cache(2)
+def _cells_above(size: int) -> Ints:
+    return np.flatnonzero(_above_diagonal(size))
 
 
 @lru_cache(2)

@@ -117,7 +117,7 @@ def time_generalisation(material: Material[TimeCoursePage]) -> Drawing:
             f" Colours are means of {subjects:.0f} subjects. Outlines mark one-sided p ≤ "
             f"{material.alpha:g}, corrected by cluster-enhanced sign flips."
         )
-    return Drawing(page, caption + " Not tested: one subject." * (subjects < 2))
+    return Drawing(page, caption + " Not tested: one subject." * bool(subjects < 2))
 
 
 def _of(material: Material[TimeCoursePage], part: str, maps: list[Mapped]) -> pd.DataFrame:

@@ -47,7 +47,7 @@ def read_array(spec: Meeg) -> Recording:
         _of_channels(file, TYPES, count) or [""] * count,
         _bad(file, channels),
         labels.ids,
-        lambda trials, kept: values[trials][:, kept],
+        lambda trials, kept: values[trials[:, None], kept],
         runs=labels.runs,
     )
 
@@ -124,7 +124,7 @@ def _from_fieldtrip(file: Variables, start: str, spec: Meeg) -> Recording:
         [FIELDTRIP_TYPES.get(stated[name], stated[name]) for name in channels],
         (),
         events,
-        lambda trials, kept: values[trials][:, kept],
+        lambda trials, kept: values[trials[:, None], kept],
         columns,
         onsets=onsets[:, 0] if onsets.shape == (len(values), 2) else None,
     )

@@ -52,6 +52,7 @@ def read_epochs(path: str) -> Recording:
         columns,
         # Epochs that were made from an array are merely numbered.
         onsets=None if (np.diff(onsets) == 1).all() else onsets,
+        on_disk=True,
     )
 
 

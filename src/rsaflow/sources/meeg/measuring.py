@@ -90,7 +90,7 @@ class MeasureSamples(SamplesOverTime, OnEpochs):
                     layers.append(over_windows(sensors.half(number), windows, member, apart))
                 del sensors
                 for whole, *halves in zip(*layers, strict=True):
-                    yield replace(whole, halves=halves)
+                    yield replace(whole, halves=[half.over(whole.ids) for half in halves])
 
 
 def over_windows(

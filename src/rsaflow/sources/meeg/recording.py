@@ -27,6 +27,7 @@ class Recording:
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the metadata
     runs: Sequence[str] | None = None
     onsets: Array | None = None  # of the trials on any clock, if they are known to be real
+    on_disk: bool = False  # so that each reading has a cost of its own
 
     def column(self, name: str) -> Sequence[str]:
         matches = [own for own in self.columns if own.casefold() == name.casefold()]

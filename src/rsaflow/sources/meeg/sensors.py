@@ -7,12 +7,12 @@ from typing import Self
 
 import numpy as np
 
-from rsaflow.arrays import Array, Floats, Ints
+from rsaflow.arrays import Array, Floats, Ints, repeat_numbers
 from rsaflow.distances import Observations, distance_matrix
 from rsaflow.distances.autocorrelation import BLOCKED, separation
 from rsaflow.distances.matrix import pooled_distances
 from rsaflow.distances.whitening import fold_precisions
-from rsaflow.errors import InputError
+from rsaflow.errors import InputError, about
 from rsaflow.io.results import Note, exclusion, note
 from rsaflow.rdm import upper
 from rsaflow.sources.meeg.recording import Recording
@@ -24,7 +24,7 @@ READ_AT_ONCE, LARGEST_DOUBLE = 2**22, 2**26  # values
 MOST_VALUES = 2**31
 SAMPLED_TIMES = 16  # that the noise covariance is pooled over
 UNLIKE = 1e4  # times as large: no two channels of one type are
-IN_CACHE = 2**17
+IN_CACHE, VALUES_AT_ONCE = 2**17, 2**20
 
 
 @dataclass(frozen=True)
@@ -38,12 +38,11 @@ class Sensors:
     def read(cls, recording: Recording, trials: Trials, channels: Ints, how: Distance) -> Self:
         """Without the trials and channels that have no values, and with all types on one scale."""
         values = _read(recording, trials.rows, channels)
-        ranges = values.max(axis=0) - values.min(axis=0)  # NaN wherever any sample is
-        blank = ~np.isfinite(ranges) | ((ranges == 0) & (values[0] == 0))
-        if (lost := blank.all(axis=1)).all():
+        squares = np.einsum("tnc,tnc->nc", values, values, dtype=float)  # NaN if any sample is
+        if (lost := ~(squares > 0).any(axis=1)).all():
             raise InputError("no trial has values.")
-        flat = ~ranges[~lost].any(axis=0) & (np.ptp(values[0, ~lost], axis=0) == 0)
-        if (dead := flat | ~np.isfinite(ranges[~lost]).all(axis=0)).all():
+        flat = np.ptp(squares[~lost], axis=0) == 0
+        if (dead := flat | ~np.isfinite(squares[~lost]).all(axis=0)).all():
             raise InputError("no channel has a value at every time of every trial.")
         empty = [exclusion("trials", lost.sum(), "they have no values")] * bool(lost.any())
         used = trials.where(~lost, empty).under(how)
@@ -78,11 +77,13 @@ class Sensors:
         """The means over one window's samples, or with a leading axis over each of several."""
         if isinstance(windows, slice):
             return self._labelled.with_values(self.values[windows].mean(axis=0, dtype=float), None)
-        means = np.empty((len(windows), *self.values.shape[1:]))
-        for mean, some in zip(means, windows, strict=True):
-            samples = self.values[some]
-            mean[:] = samples[0] if len(samples) == 1 else samples.mean(axis=0, dtype=float)
-        return self._labelled.with_values(means, None)
+        first, last = windows[0].start, windows[-1].stop
+        if last - first == len(windows) == sum(own.stop - own.start for own in windows):
+            means = self.values[first:last]
+        else:
+            means = np.array([self.values[own].mean(axis=0, dtype=float) for own in windows])
+        vars(data := self._labelled.with_values(means, None))["complete"] = self._labelled.complete
+        return data
 
     def measured(self, window: slice) -> Measured:
         repeats = Measured.of_repeats(self.at(window))
@@ -95,22 +96,19 @@ class Sensors:
         return Measured(ordered(repeats.whole), lambda number: map(ordered, repeats.half(number)))
 
     def half(self, number: int) -> Self:
-        """The odd or the even folds, which keep the whole's noise covariance."""
-        keep = self.trials.folds % 2 == number
-        trials = self.trials.where(keep)
-        if (
-            trials.ids != self.trials.ids
-            or len(set(self.trials.folds[keep])) < 1 + self.how.cross_validated
-        ):
-            raise InputError(
-                "`generalisation` needs each condition in two halves of the folds: 4 trials or "
-                "runs for a cross-validated distance, and otherwise 2."
-            )
-        half = replace(self, values=self.values[:, keep], trials=trials)
-        conditions, folds = [trials.ids[at] for at in trials.conditions], self.trials.folds[keep]
-        data = Observations(half.values[0], trials.ids, conditions, folds.tolist())
-        vars(half)["_labelled"] = replace(data, precisions=self._labelled.precisions)
-        return half
+        """The odd or even runs; or else the earlier or later trials, which share no drift."""
+        trials, rows = self.trials, np.arange(len(self.trials.rows))
+        turns = trials.folds if trials.runs else repeat_numbers(trials.conditions)
+        sides = rows >= len(rows) / 2 if trials.in_order and not trials.runs else turns % 2
+        with about(f"half {number + 1} of the trials, for `generalisation`"):
+            half, how = trials.where(sides == number).under(self.how), self.how
+            try:
+                half.require_noise(how)
+            except InputError:
+                if how.distance != "crossnobis":  # which can do without
+                    raise
+                how = how.model_copy(update={"noise": "none"})
+        return type(self)(self.values[:, np.isin(trials.rows, half.rows)], half, how, [])
 
     def rdms(self, windows: Sequence[slice]) -> Iterator[Floats]:
         """(some windows, pairs) in turn. One that has no correlations is NaN."""
@@ -122,7 +120,7 @@ class Sensors:
                 except InputError:
                     yield np.full((1, size * (size - 1) // 2), np.nan)
             return
-        step = max(1, IN_CACHE // max(self.values[0].size, size**2))
+        step = max(1, VALUES_AT_ONCE // max(self.values[0].size, size**2))
         for start in range(0, len(windows), step):
             data = self.at(windows[start : start + step])
             yield upper(pooled_distances([data], how.distance, how.noise))
@@ -139,7 +137,7 @@ def _read(recording: Recording, trials: Ints, channels: Ints) -> Array:
     if (size := int(np.prod(shape))) > MOST_VALUES:
         raise InputError(f"its {size:,} values are more than {MOST_VALUES:,}. Resample or crop it.")
     values = np.empty(shape, float if size <= LARGEST_DOUBLE else np.float32)
-    step = max(1, (IN_CACHE if recording.onsets is None else READ_AT_ONCE) // (shape[0] * shape[2]))
+    step = max(1, (READ_AT_ONCE if recording.on_disk else IN_CACHE) // (shape[0] * shape[2]))
     for start in range(0, len(trials), step):
         some = slice(start, start + step)
         values[:, some] = recording.read(trials[some], channels).transpose(2, 0, 1)
