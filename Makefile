@@ -29,6 +29,7 @@ lint: .venv/installed-dev
 	$(BIN)/snakemake --lint
 
 bench: .venv/installed-dev
+	$(INSTALL) ".[bench]"
 	missed=0; for benchmark in benchmarks/bench_*.py benchmarks/scale.py; do \
 		$(BIN)/python $$benchmark || missed=1; done; exit $$missed
 

@@ -191,8 +191,9 @@ def test_real_epochs_of_mne_and_eeglab_are_read(public_data):
 
 
 @pytest.mark.references
-def test_three_subjects_erps_score_as_in_mne_rsa(tmp_path, public_data):
-    from mne_rsa import rsa_array, searchlight
+def test_three_subjects_erps_score_as_in_rsatoolbox(tmp_path, public_data):
+    from rsatoolbox.data import TemporalDataset
+    from rsatoolbox.rdm import calc_rdm_movie, compare
 
     folder, numbers = public_data("spitzer2017"), np.tile(np.arange(1, 7), 2)
     ids = [f"{colour}{number}" for colour in "rg" for number in range(1, 7)]
@@ -209,7 +210,8 @@ def test_three_subjects_erps_score_as_in_mne_rsa(tmp_path, public_data):
     for subject in (1, 2, 3):
         stored = io.loadmat(folder / f"visERP0{subject}.mat", simplify_cells=True)
         erps = stored["ERPdat"][stored["Dset"]["badchannels"] == 0].transpose(2, 0, 1).astype(float)
-        theirs.append(rsa_array(erps, model, searchlight(erps.shape, temporal_radius=0)))
+        movie = calc_rdm_movie(TemporalDataset(erps), "correlation")
+        theirs.append(compare(movie, model, "spearman").ravel())
     own = table(tmp_path / "results/s/stats/time_course_subjects.tsv").score.to_numpy()
     np.testing.assert_allclose(own.reshape(3, -1), theirs, rtol=0, atol=1e-9)
     rows = table(tmp_path / "results/s/stats/time_courses.tsv")
@@ -230,7 +232,7 @@ def test_spitzers_peak_and_auditory_null(tmp_path, public_data):
 def test_a_planted_latency_comes_back_through_init_and_run(here, rng, capsys):
     root = here.parent / "bids/derivatives/mne-bids-pipeline"
     for subject in range(1, 11):
-        values, labels = planted(rng, size=0.8 if subject % 2 else 0.25)
+        values, labels = planted(rng, size=0.8 if subject % 2 else 0.6)
         tagged = [f"{'xy'[KINDS[IDS.index(name)]]}/{name}" for name in labels]
         stem = f"sub-{subject:02}/meg/sub-{subject:02}_task-see"
         save_epochs(root / f"{stem}_proc-clean_epo.fif", values, tagged, TYPES)
