@@ -169,8 +169,11 @@ def products(left: Floats, right: Floats, present: Bools | None) -> Floats:
     folds = len(present)
     total = right.sum(axis=-3)
     if left is right:  # BLAS takes half the time for an array times its own transpose
-        stacked = np.moveaxis(left, -1, -3).reshape(*left.shape[:-3], -1, left.shape[-2])
-        inner = total @ total.mT - stacked.mT @ stacked
+        by_channel = left.strides[-1] > left.strides[-2]  # gathered so, and then not copied
+        stacked = (np.moveaxis(left, -3, -1) if by_channel else left.swapaxes(-3, -2)).reshape(
+            *total.shape[:-1], -1
+        )
+        inner = total @ total.mT - stacked @ stacked.mT
     else:
         inner = np.zeros((*left.shape[:-3], left.shape[-2], left.shape[-2]))
         for fold in range(folds):

@@ -24,7 +24,7 @@ READ_AT_ONCE, LARGEST_DOUBLE = 2**22, 2**26  # values
 MOST_VALUES = 2**31
 SAMPLED_TIMES = 16  # that the noise covariance is pooled over
 UNLIKE = 1e4  # times as large: no two channels of one type are
-IN_CACHE, VALUES_AT_ONCE = 2**17, 2**20
+IN_CACHE, VALUES_AT_ONCE = 2**17, 2**19
 
 
 @dataclass(frozen=True)
