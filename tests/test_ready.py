@@ -266,7 +266,9 @@ def test_six_single_trial_betas_need_six_rows_and_are_averaged_by_id(rng, monkey
         pairs("betas.nii.gz", ids="trials.tsv")
     save_image(trials["file"][1], images[1:, ..., 0])
     save_image(trials["file"][4], images)
-    with pytest.raises(InputError, match=r"line 3: .*its voxels are not .*\n.*line 6: .* has 6 volumes"):
+    with pytest.raises(
+        InputError, match=r"line 3: .*its voxels are not .*\n.*line 6: .* has 6 volumes"
+    ):
         pairs("trials.tsv", **keys)
     with open("betas.nii.gz", "r+b") as stream:  # noqa: PTH123
         stream.truncate(3000)

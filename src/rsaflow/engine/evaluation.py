@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from tqdm import tqdm
 
 from rsaflow.arrays import Bools, Floats, codes
 from rsaflow.engine.judge import MUTUAL, Verdict, judge
@@ -201,7 +202,9 @@ def _permuted_model(stack: Stack, model: Model, question: Question) -> tuple[Fin
         twins=twins,
         between=between,
     )
-    null = side_by_side([relabelled(couples), *(relabelled(more) for _, more in faced)])
+    pieces = -(-len(stack.places) // max(most, 1))
+    rest = tqdm(faced, "Relabelling", pieces, leave=False, initial=1, delay=3)
+    null = side_by_side([relabelled(couples), *(relabelled(more) for _, more in rest)])
     errors, draws = [], (question.bootstraps, question.seed)
     for place in range(len(stack.places)) if question.bootstraps else ():
         if categories and question.statistic == "category_effect":
