@@ -6,7 +6,7 @@ from dataclasses import replace
 import mne
 import numpy as np
 import pandas as pd
-from scipy import ndimage, sparse
+from scipy import io, ndimage, sparse
 
 from rsaflow.analyses.shuffled import GroupTests, group_findings
 from rsaflow.analyses.sides import Side, Sides
@@ -55,6 +55,13 @@ def save_epochs(path, values, labels, types="eeg", bads=(), rate=100, names=None
     path.parent.mkdir(parents=True, exist_ok=True)
     epochs.save(path, fmt="double", overwrite=True, verbose="error")
     return path
+
+
+def save_fieldtrip(path, values, names=None, **fields):
+    cells = {name: np.empty(len(values), object) for name in ("trial", "time")}
+    cells["trial"][:], cells["time"][:] = list(values), [TIMES] * len(values)
+    label = np.array(names or [f"C{at}" for at in range(values.shape[1])], object)
+    io.savemat(path, {"data": cells | {"label": label, "fsample": 100} | fields})
 
 
 def sensors_of(recording, known=None, **keys):

@@ -17,6 +17,7 @@ from epochs import (
     planted,
     rdms_of,
     save_epochs,
+    save_fieldtrip,
     sensors_of,
 )
 from scipy import io, stats
@@ -26,6 +27,8 @@ from studies import cli, drafted, problems, put, run, save_study, save_table, sq
 from rsaflow.distances.whitening import _precision, fold_precisions
 from rsaflow.errors import InputError
 from rsaflow.inference.comparators import Scorer
+from rsaflow.io.paths import existing_form, find_members
+from rsaflow.sources.meeg.discover import _column
 from rsaflow.sources.meeg.settings import Meeg
 from rsaflow.sources.meeg.trials import Trials, chosen_channels, open_recording
 from rsaflow.sources.rdms.reading import ReadyRdm, read_rdms_over_time, read_ready_rdm
@@ -116,15 +119,16 @@ def test_every_form_of_the_same_epochs_gives_the_same_rdms(tmp_path, rng):
     padded = np.concatenate([values, np.full((1, 12, 40), np.nan)]).transpose(1, 2, 0)
     io.savemat(tmp_path / "d.mat", {"x": padded, "conds": [*labels, "a"], "time": 1000 * TIMES})
     np.save(tmp_path / "e.npy", values)
-    cells = {name: np.empty(96, object) for name in ("trial", "time")}
-    cells["trial"][:], cells["time"][:] = list(wide[:, :13]), [TIMES] * 96
     numbers = np.array([[7, IDS.index(name)] for name in labels])
-    fieldtrip = cells | {
-        "label": np.array(names[:13], object),
-        "trialinfo": numbers,
-        "fsample": 100,
-    }
-    io.savemat(tmp_path / "f.mat", {"data": fieldtrip})
+    save_fieldtrip(tmp_path / "f.mat", wide[:, :13], names[:13], trialinfo=numbers)
+    texts = np.array(labels, object)
+    save_fieldtrip(tmp_path / "g.mat", values, trialinfo=texts[:, None])
+    save_fieldtrip(tmp_path / "h.mat", values, trialinfo=numbers, stim=texts)
+    save_fieldtrip(tmp_path / "i.mat", values, trialinfo=np.array([{"a": 1}] * 96), stim=texts)
+    grad = {"label": np.array(names[:12], object), "chantype": np.array(["megaxial"] * 12, object)}
+    more = [*names[:12], "UPPT001", "AUX", "pulse"]
+    save_fieldtrip(tmp_path / "j.mat", wide, more, trialinfo=texts[:, None], grad=grad)
+    np.savez(tmp_path / "k.npz", x=values, ids=labels, times=TIMES, ch_types=["EEG"] * 12)
     expected = rdms_of(sensors_of(in_memory(values, labels), IDS))
     for name, keys in {
         "a-epo.fif": {},
@@ -133,6 +137,11 @@ def test_every_form_of_the_same_epochs_gives_the_same_rdms(tmp_path, rng):
         "d.mat": {},
         "e.npy": {"ids": list(labels), "start_ms": -100, "rate_hz": 100},
         "f.mat": {"label": "2", "known": list("01234567")},
+        "g.mat": {},
+        "h.mat": {"id_from": "stim"},
+        "i.mat": {"id_from": "stim"},
+        "j.mat": {},
+        "k.npz": {},
     }.items():
         np.testing.assert_allclose(rdms_of(read(tmp_path / name, **keys)), expected, atol=1e-9)
         keys.pop("known", None)
@@ -143,10 +152,58 @@ def test_every_form_of_the_same_epochs_gives_the_same_rdms(tmp_path, rng):
 def test_an_array_of_several_types_must_say_which(tmp_path, rng):
     values, labels = planted(rng)
     np.savez(
-        tmp_path / "a.npz", x=values * np.repeat([1e-13, 1e-6], 6)[:, None], ids=labels, t=TIMES
+        tmp_path / "a.npz", x=values * np.repeat([1e-13, 1e-5], 6)[:, None], ids=labels, t=TIMES
     )
+    expected = rdms_of(sensors_of(in_memory(values, labels), IDS))
+    np.testing.assert_allclose(rdms_of(read(tmp_path / "a.npz")), expected, atol=1e-9)
     with pytest.raises(InputError, match="several types"):
         read(tmp_path / "a.npz", distance="correlation")
+
+
+def test_names_that_do_not_fit_the_channels_are_refused(tmp_path, rng):
+    values, labels = planted(rng)
+    np.savez(tmp_path / "a.npz", x=values.mT, ids=labels, ch_names=[f"C{n}" for n in range(12)])
+    with pytest.raises(InputError, match="12 entries for 40 channels"):
+        read(tmp_path / "a.npz", start_ms=-100, rate_hz=100)
+
+
+@pytest.mark.parametrize("runs", [1, 2, 4, 8])
+def test_the_order_of_recording_survives_appending_and_sorting(tmp_path, rng, runs):
+    values, shuffled = planted(rng)
+    onsets = np.concatenate([rng.integers(90, 130, 96 // runs).cumsum() for _ in range(runs)])
+    for labels in (shuffled, np.sort(shuffled)):
+        orders = [np.arange(96)]
+        if runs == 1:
+            orders += [
+                rng.permutation(96),
+                *(np.argsort(by, kind="stable") for by in (labels, labels < "e")),
+            ]
+        for order in orders:
+            info = {"trialinfo": labels[order, None].astype(object)}
+            info["sampleinfo"] = onsets[order, None] + [0, 39]
+            save_fieldtrip(tmp_path / "a.mat", values[order], **info)
+            assert list(order[read(tmp_path / "a.mat").trials.rows]) == list(range(96))
+
+
+def test_a_syllable_is_no_missing_label_and_averages_have_no_halves(rng):
+    values, syllables = noise(rng, 32, 4), ["ba", "da", "ma", "na"]
+    assert sensors_of(in_memory(values, syllables * 8)).trials.ids == syllables
+    with pytest.raises(InputError, match="in both halves"):
+        sensors_of(in_memory(values[:8], IDS), distance="correlation").half(0)
+
+
+def test_a_subject_whose_file_is_split_stays_in_the_group(here, rng, capsys):
+    for subject, channels in (("01", 12), ("02", 96)):
+        path = here / f"bids/sub-{subject}/meg/sub-{subject}_task-see_proc-clean_epo.fif"
+        epochs = mne.read_epochs(save_epochs(path, *planted(rng, channels)), verbose="error")
+        path.unlink()
+        epochs.save(path, split_size="2MB", split_naming="bids", verbose="error")
+    assert not path.exists()
+    assert cli(capsys, "init", "bids")[0] == 0
+    template = drafted()["meeg"]["eeg"]["epochs"]
+    files = [existing_form(member.fill(template)) for member in find_members(template)]
+    assert [len(read(file).values[0, 0]) for file in files] == [12, 96]
+    assert cli(capsys, "check", "study.yaml")[0] == 0
 
 
 def test_windows_are_single_samples_or_means_of_them():
@@ -181,6 +238,7 @@ def test_real_epochs_of_mne_and_eeglab_are_read(public_data):
     np.testing.assert_array_equal(words.values, theirs.get_data().transpose(2, 0, 1))
     assert words.trials.counts == {"related": 100, "unrelated": 100}
     assert 0.25 < theirs.times[rdms_of(words).argmax()] < 0.65  # the N400
+    assert _column(open_recording(Meeg(epochs=str(folder / "subject04-epo.fif"))), None) != "FAS"
     spec = Meeg(epochs=str(folder / "eeglab_data_epochs_ica.set"), label="position")
     recording = open_recording(spec)
     assert set(recording.events) == {"square"} and spec.files[1].endswith(".fdt")

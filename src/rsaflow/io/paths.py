@@ -101,6 +101,17 @@ def hemispheres(path: str | Path) -> list[str]:
     return next((both for both in spellings if any(map(_matching, both))), spellings[0])
 
 
+def whole_or_split(path: str) -> list[str]:
+    """MNE names only the large files of a group as split. Each of both forms of such a path."""
+    if not (found := re.fullmatch(r"(.*?)(?:_split-01)?(_epo\.fif)", path)):
+        return [path]
+    return list(dict.fromkeys([path, found[1] + found[2], f"{found[1]}_split-01{found[2]}"]))
+
+
+def existing_form(path: str) -> str:
+    return next((form for form in whole_or_split(path) if Path(form).is_file()), path)
+
+
 def _matching(template: str) -> list[str]:
     return glob.glob(re.sub(r"\{(subject|session)\}", "*", glob.escape(template)))  # noqa: PTH207
 
@@ -141,7 +152,8 @@ def identity(file: str) -> object:
 def find_members(template: str) -> list[Member]:
     """The subjects and sessions for which a file matches the template."""
     members: dict[Member, None] = {}
-    for file in hemispheres(template):  # who has just one is found too, and then told
+    # Who has just one hemisphere is found too, and then told.
+    for file in (form for side in hemispheres(template) for form in whole_or_split(side)):
         pattern = re.escape(file)
         for name in ("subject", "session"):
             placeholder = re.escape(f"{{{name}}}")

@@ -18,7 +18,10 @@ from rsaflow.sources.supplied.source import split_part
 ORDER = ("trials", "channels", "times")
 NAMES = ("ch_names", "channels", "chanlabels", "channel_names")
 TYPES, BAD = ("ch_types", "channel_types"), ("bads", "badchannels", "bad_channels")
-FIELDTRIP_TYPES = {"megmag": "mag", "megplanar": "grad", "meggrad": "mag", "unknown": ""}
+# FieldTrip's and BIDS's names for MNE's types, which count axial gradiometers as magnetometers.
+MNE_TYPES = {"megplanar": "grad", "meggradplanar": "grad", "unknown": ""} | dict.fromkeys(
+    ("meg", "megmag", "meggrad", "megaxial", "meggradaxial"), "mag"
+)
 
 
 def read_array(spec: Meeg) -> Recording:
@@ -44,7 +47,7 @@ def read_array(spec: Meeg) -> Recording:
         spec.file,
         stated_times(spec, values.shape[2]) if times_ms is None else times_ms,
         channels,
-        _of_channels(file, TYPES, count) or [""] * count,
+        list(map(_mne_type, _of_channels(file, TYPES, count))) or [""] * count,
         _bad(file, channels),
         labels.ids,
         lambda trials, kept: values[trials[:, None], kept],
@@ -76,7 +79,20 @@ def _in_order(
 
 
 def _of_channels(file: Variables, names: Sequence[str], count: int) -> list[str]:
-    return next((own for own in map(file.texts, file.named(names)) if len(own) == count), [])
+    # One number, such as how many channels there are, describes none.
+    lists = {name: own for name in file.named(names) if len(own := file.texts(name)) > 1}
+    if fitting := [own for own in lists.values() if len(own) == count]:
+        return fitting[0]
+    for name, own in lists.items():
+        raise InputError(
+            f"{file.path}: `{name}` has {len(own)} entries for {count} channels. Correct it, or "
+            "give the order of the axes, such as `axes: [trials, times, channels]`."
+        )
+    return []
+
+
+def _mne_type(stated: str) -> str:
+    return MNE_TYPES.get(stated.casefold(), stated.casefold())
 
 
 def _bad(file: Variables, channels: Sequence[str]) -> list[str]:
@@ -103,16 +119,20 @@ def _from_fieldtrip(file: Variables, start: str, spec: Meeg) -> Recording:
     times = np.atleast_2d(file.numbers(file.find(f"{start}time")))
     if values.shape[1:] != (len(channels), times.shape[1]) or np.ptp(times, axis=0).max() > 1e-6:
         raise InputError(f"{file.path}: its trials must share one time axis. Cut them alike.")
-    info = file.values.get(f"{start}trialinfo", np.empty((len(values), 0)))
-    table = file.numbers(f"{start}trialinfo") if info is None else np.asarray(info, float)
+    table = np.asarray(file.values.get(f"{start}trialinfo", ()))
+    if not all(isinstance(value, str | int | float | np.number) for value in table.flat):
+        table = np.empty(0)  # structures or nested cells, which name no condition
     columns = {
         str(number): ["" if value != value else as_id(value) for value in column]
         for number, column in enumerate(table.reshape(len(values), -1).T, 1)
     }
-    events = labels_of_array(file, spec, None).ids if spec.ids or not columns else columns["1"]
+    labelled = spec.ids or spec.id_from or not columns
+    events = labels_of_array(file, spec, None).ids if labelled else columns["1"]
     if len(events) != len(values):
         raise InputError(f"{file.path}: there are {len(values)} trials for {len(events)} ids.")
     stated = {name: _by_name(name) for name in channels}
+    if f"{start}elec.label" in file.values:
+        stated |= dict.fromkeys(file.texts(f"{start}elec.label"), "eeg")
     for part in (f"{start}{name}." for name in ("hdr", "elec", "grad")):
         if {f"{part}chantype", f"{part}label"} <= set(file.values):
             stated |= dict(zip(*map(file.texts, (f"{part}label", f"{part}chantype")), strict=False))
@@ -121,7 +141,7 @@ def _from_fieldtrip(file: Variables, start: str, spec: Meeg) -> Recording:
         spec.file,
         in_ms(times[0], "s"),
         channels,
-        [FIELDTRIP_TYPES.get(stated[name], stated[name]) for name in channels],
+        [_mne_type(stated[name]) for name in channels],
         (),
         events,
         lambda trials, kept: values[trials[:, None], kept],
@@ -133,4 +153,8 @@ def _from_fieldtrip(file: Variables, start: str, spec: Meeg) -> Recording:
 def _by_name(channel: str) -> str:
     """Neuromag's names tell its two kinds of sensor apart."""
     found = re.fullmatch(r"MEG ?\d{3}([123])", channel)
-    return ("mag" if found[1] == "1" else "grad") if found else ""
+    return (
+        ("mag" if found[1] == "1" else "grad")
+        if found
+        else "eeg" * bool(re.fullmatch(r"EEG ?\d{3}", channel))
+    )

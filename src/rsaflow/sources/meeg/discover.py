@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from statistics import median
 
 from rsaflow.discover.found import Choices, Found, candidates, quoted, template_of
 from rsaflow.errors import InputError, suggestion
@@ -29,8 +30,8 @@ def discover(folders: Sequence[Path], choices: Choices) -> list[Found]:
         ):
             named = entities(path)
             if named.get("split", "01") == "01" and choices.task in (None, named.get("task")):
-                template = template_of(path, folder)
-                versions = sets.setdefault(re.sub(r"_(proc|split)-[^_]+", "", template), {})
+                template = template_of(path, folder).replace("_split-01_epo", "_epo")
+                versions = sets.setdefault(re.sub(r"_proc-[^_]+", "", template), {})
                 versions.setdefault(template, []).append(path)
     if sets:
         require_mne()
@@ -89,11 +90,13 @@ def _column(recording: Recording, wanted: str | None) -> str:
         raise InputError(f"--condition-column: {recording.file} has no column '{wanted}'. {hint}")
     if wanted or len(set(recording.events)) >= FEWEST_CONDITIONS:
         return wanted or ""
-    counts = {name: len(set(values) - {""}) for name, values in recording.columns.items()}
+    counts = {name: Counter(filter(None, values)) for name, values in recording.columns.items()}
     repeated = {
-        name: count
-        for name, count in counts.items()
-        if len(set(recording.events)) < count <= len(recording.events) / 2
+        name: len(own)
+        for name, own in counts.items()
+        if len(set(recording.events)) < len(own)
+        and median(own.values()) >= 2
+        and not any(re.fullmatch(r"-?\d*\.\d{3,}", value) for value in own)  # a measurement
         and not re.search(r"(?i)run|block|trial|time|rt$|resp", name)
     }
     return max(repeated, key=repeated.__getitem__, default="")

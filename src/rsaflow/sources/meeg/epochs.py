@@ -51,7 +51,7 @@ def read_epochs(path: str) -> Recording:
         read,
         columns,
         # Epochs that were made from an array are merely numbered.
-        onsets=None if (np.diff(onsets) == 1).all() else onsets,
+        onsets=None if np.median(np.diff(onsets)) == 1 else onsets,
         on_disk=True,
     )
 

@@ -10,7 +10,8 @@ from rsaflow.errors import InputError, suggestion
 BRAIN_TYPES = ("mag", "grad", "eeg", "csd", "seeg", "ecog", "dbs")
 # Converters often give these the type of their neighbours.
 NOT_BRAIN = re.compile(
-    r"(?i)[\W_]*([hvlr]?eog|e[ck]g|emg|exg|status|sti\b|sti\d|trig|resp|gsr|misc)"
+    r"(?i)[\W_]*([hvlr]?eog|e[ck]g|emg|exg|status|sti\b|sti\d|trig|resp|gsr|misc"
+    r"|uppt|uadc|udio|sclk|hlc\d)"  # CTF's
 )
 
 

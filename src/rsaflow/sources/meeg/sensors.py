@@ -101,6 +101,11 @@ class Sensors:
         turns = trials.folds if trials.runs else repeat_numbers(trials.conditions)
         sides = rows >= len(rows) / 2 if trials.in_order and not trials.runs else turns % 2
         with about(f"half {number + 1} of the trials, for `generalisation`"):
+            if len(np.intersect1d(*(trials.conditions[sides == side] for side in (0, 1)))) < 3:
+                raise InputError(
+                    "fewer than 3 conditions have trials in both halves. Give single trials, "
+                    "with the conditions mixed over time, or leave `generalisation` out."
+                )
             half, how = trials.where(sides == number).under(self.how), self.how
             try:
                 half.require_noise(how)
@@ -150,11 +155,14 @@ def _sampled(values: Array) -> Array:
 
 def _to_one_scale(values: Array, types: Array, must_know: bool) -> None:
     """In place, each of several types in units of its own variation between trials."""
-    if len(set(types)) == 1 and (types[0] or not must_know):
+    if len(set(types)) == 1 and types[0]:
         return
     spreads = np.sqrt(
         np.mean([np.var(own, axis=0, dtype=float) for own in _sampled(values)], axis=0)
     )
+    if not (must_know or all(types)):  # under normalised noise, each channel may be its own type
+        values /= np.where(spreads > 0, spreads, 1).astype(values.dtype)
+        return
     for kind in set(types):
         own = spreads[types == kind]
         if not kind and own.max() > UNLIKE * np.percentile(own, 10):

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
-from rsaflow.arrays import Bools, Ints, codes, repeat_numbers
+from rsaflow.arrays import Array, Bools, Ints, codes, repeat_numbers
 from rsaflow.distances.whitening import require_dof
 from rsaflow.errors import InputError, about, listing, refuse, suggestion
 from rsaflow.io.matrices import IGNORE_ADVICE
@@ -53,8 +54,7 @@ class Trials:
             recording.column(name) for name in spec.label if recording.columns or spec.needs_mne
         ]
         labels = [
-            "" if any(part.lower() in MISSING for part in parts) else "_".join(parts)
-            for parts in zip(*columns or [recording.events], strict=True)
+            _label(parts, known) for parts in zip(*columns or [recording.events], strict=True)
         ]
         names = [name for name in dict.fromkeys(labels) if name and name not in spec.ignore]
         allowed = set(known or names)
@@ -65,7 +65,9 @@ class Trials:
         runs = recording.runs
         if spec.run_from and runs is None:
             runs = recording.column(spec.run_from)
-        onsets = np.arange(len(labels)) if recording.onsets is None else recording.onsets
+        onsets = recording.onsets
+        if onsets is None or _clock_restarts(onsets, labels):
+            onsets = np.arange(len(labels))
         shown = set(names)
         position = {name: at for at, name in enumerate(n for n in known or names if n in shown)}
         rows = [
@@ -123,6 +125,27 @@ class Trials:
             require_dof(self.conditions, self.folds, how.noise)
 
 
+def _label(parts: Sequence[str], known: Known) -> str:
+    """'' if a part is missing. The syllable na is not, nor anything that names a condition."""
+    missing = any(part.lower() in MISSING and part != "na" for part in parts)
+    return "" if missing and "_".join(parts) not in (known or ()) else "_".join(parts)
+
+
+def _clock_restarts(onsets: Array, labels: Sequence[str]) -> bool:
+    """Whether runs were appended, each on its own clock, rather than one run's trials rearranged.
+
+    Sorting by onset would then interleave the runs, and bring trials closer than any really were.
+    """
+    steps = np.diff(onsets.astype(float))
+    if not 0 < np.sum(steps <= 0) <= len(steps) / 4:
+        return False
+    shortest, usual = np.percentile(steps[steps > 0], [1, 50])
+    grouped = len(set(labels)) == 1 + sum(a != b for a, b in pairwise(labels))
+    if grouped and usual > 3 * shortest:  # one condition's trials, picked from among the others
+        return False
+    return bool(np.percentile(np.diff(np.sort(onsets)), 25) < 0.75 * shortest)
+
+
 def chosen_channels(recording: Recording, spec: Meeg) -> tuple[Ints, list[Note]]:
     offered = [kind for kind in dict.fromkeys(recording.types) if kind in BRAIN_TYPES]
     for kind in (kind for kind in spec.channel_types if kind not in offered):
@@ -136,6 +159,8 @@ def chosen_channels(recording: Recording, spec: Meeg) -> tuple[Ints, list[Note]]
     for name, kind in zip(recording.channels, recording.types, strict=True):
         if kind not in ("", *BRAIN_TYPES) or NOT_BRAIN.match(name):
             reasons.setdefault("they do not record the brain", []).append(name)
+        elif offered and not kind:
+            reasons.setdefault("they have no type, as the others do", []).append(name)
         elif name in recording.bad or name in spec.bad_channels:
             reasons.setdefault("they are marked as bad", []).append(name)
         elif kind not in (spec.channel_types or [kind]):

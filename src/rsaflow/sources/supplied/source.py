@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from rsaflow.errors import InputError, Problems, refuse, suggestion
-from rsaflow.io.paths import SUMMARIES, Member, empty_folders, find_members
+from rsaflow.io.paths import SUMMARIES, Member, empty_folders, existing_form, find_members
 from rsaflow.io.results import Note, exclusion
 from rsaflow.io.variables import holds_arrays
 from rsaflow.stacks.sameness import Mark, alike
@@ -228,7 +228,7 @@ def member_files(plan: Plan, spec: FileSource, written: str, more: str = "") -> 
         for name, values in wanted.items():
             if lacking := set(values) - {getattr(member, name) for member in members}:
                 raise InputError(f"{template}: there is no file for {name} '{min(lacking)}'.")
-    return {member: member.fill(template) for member in members}
+    return {member: existing_form(member.fill(template)) for member in members}
 
 
 def _versions(subjects: set[str]) -> set[str]:
