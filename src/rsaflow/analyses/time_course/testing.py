@@ -76,7 +76,8 @@ class TestTimeCourse(Testing):
         for table in ("time_courses", "time_course_peaks", "time_course_subjects"):
             job.write_rows(table, tables[table])
         notes = read_rows(job.input.notes)
-        job.write_rows("time_course_notes", ({"time_course": self.key} | row for row in notes))
+        renamed = (row | {"member": self.key, "subject": row["member"]} for row in notes)
+        job.write_rows("time_course_notes", renamed)
         job.note(left_out_notes(self.spec.leave_out), self.key)
         job.note((note for sides in self.contrasts for note in sides.notes), self.key)
 
