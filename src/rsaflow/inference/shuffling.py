@@ -12,6 +12,7 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
@@ -182,3 +183,8 @@ def _enhancer(neighbours: Any, two_sided: bool) -> Callable[[Floats], Floats]:
     if two_sided:
         return lambda t: enhance(t, neighbours) - enhance(-t, neighbours)
     return partial(enhance, neighbours=neighbours)
+
+
+def in_a_row(count: int) -> Any:
+    """The neighbours of places that follow one another, as windows of time do."""
+    return scipy.sparse.diags_array([1.0, 1.0], offsets=[-1, 1], shape=(count, count)).tocsr()

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from rsaflow.errors import InputError
 
@@ -95,3 +95,10 @@ def save_arrays(path: FilePath, arrays: Mapping[str, Any]) -> None:
 def write_text(path: FilePath, text: str) -> None:
     with replacing(path) as partial:
         partial.write_text(text, encoding="utf-8")
+
+
+def refuse_unreadable(path: str | Path, kind: str, error: Exception, advice: str) -> NoReturn:
+    """What a reader raised, as a message; unless the file has no content to read."""
+    require_content(path)
+    reason = (str(error) or type(error).__name__).splitlines()[0]
+    raise InputError(f"{path}: this cannot be read as {kind} ({reason}). {advice}") from None

@@ -17,7 +17,7 @@ from nibabel.spatialimages import HeaderDataError
 
 from rsaflow.arrays import Array, Floats, Ints
 from rsaflow.errors import InputError, listing
-from rsaflow.io.files import CIFTI_SUFFIXES, FilePath, replacing, require_content
+from rsaflow.io.files import CIFTI_SUFFIXES, FilePath, refuse_unreadable, replacing
 from rsaflow.io.paths import entities
 
 RAW = "raw"  # the space of a run that is named as in a raw BIDS data set
@@ -61,12 +61,7 @@ def readable(path: FilePath, kind: str = "NIfTI", faults: Any = UNREADABLE) -> I
     except InputError:
         raise
     except faults as e:
-        require_content(path)
-        reason = (str(e) or type(e).__name__).splitlines()[0]
-        raise InputError(
-            f"{path}: this cannot be read as {kind} ({reason}). If it is cut short or damaged, "
-            "copy it again."
-        ) from None
+        refuse_unreadable(path, kind, e, "If it is cut short or damaged, copy it again.")
 
 
 def _open(path: FilePath) -> Any:

@@ -14,6 +14,7 @@ from rsaflow.engine.evaluation import evaluate
 from rsaflow.engine.judge import Verdict
 from rsaflow.engine.question import Model, Question, pairs_to_test
 from rsaflow.errors import InputError, about
+from rsaflow.inference.shuffling import in_a_row
 from rsaflow.io.paths import Member
 from rsaflow.io.results import Row
 from rsaflow.stacks.stack import Stack
@@ -72,7 +73,7 @@ def generalisation_rows(
     values = halves[0].by_subject(scores[:, *above])[:, None]
     p, verdict = np.full(values.shape[-1], np.nan), Verdict().columns
     if len(values) > 1:
-        chain = scipy.sparse.diags_array([1.0, 1.0], offsets=[-1, 1], shape=scores.shape[1:])
+        chain = in_a_row(len(ends))
         cells = np.ravel_multi_index(above, scores.shape[1:])
         touching = scipy.sparse.kronsum(chain, chain, "csr")[cells][:, cells]
         asked = replace(

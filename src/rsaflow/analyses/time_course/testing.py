@@ -5,8 +5,6 @@ from dataclasses import replace
 from functools import cache
 from typing import ClassVar
 
-import scipy
-
 from rsaflow.analyses.shuffled import group_findings
 from rsaflow.analyses.sides import Sides
 from rsaflow.analyses.subjects import left_out_notes, subjects_of
@@ -17,6 +15,7 @@ from rsaflow.analyses.time_course.settings import TimeCourse
 from rsaflow.arrays import Floats
 from rsaflow.engine.judge import strictest
 from rsaflow.errors import InputError, about
+from rsaflow.inference.shuffling import in_a_row
 from rsaflow.io.paths import Member
 from rsaflow.io.results import Row, read_rows
 from rsaflow.stacks.stack import Stack
@@ -95,8 +94,8 @@ class TestTimeCourse(Testing):
             yield "time_course_peaks", {**lead, **pooled.peak_row(found, rows), **last, **withheld}
 
     def _group(self, job: Running, windows_ms: Windows) -> Rows:
-        spec, models, count = self.spec, self.models(job, self.spec.models), len(windows_ms)
-        chain = scipy.sparse.diags_array([1.0, 1.0], offsets=[-1, 1], shape=(count, count)).tocsr()
+        spec, models = self.spec, self.models(job, self.spec.models)
+        chain = in_a_row(len(windows_ms))
         how = {"over": "signs", "correction": "maximum", "family": ["places"], "neighbours": chain}
         asked = self.question(job, spec, **how)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from rsaflow.arrays import Array, Ints
 from rsaflow.errors import InputError
-from rsaflow.io.files import require_content
+from rsaflow.io.files import refuse_unreadable
 from rsaflow.io.variables import as_id
 from rsaflow.sources.meeg.recording import Recording
 
@@ -97,9 +97,5 @@ def _readable(path: str) -> Iterator[None]:
     except MemoryError:
         raise
     except Exception as error:  # a damaged file raises almost anything
-        require_content(path)
-        reason = (str(error) or type(error).__name__).splitlines()[0]
-        raise InputError(
-            f"{path}: this cannot be read as epochs ({reason}). Cut a continuous recording into "
-            "epochs first; if it is damaged, copy it again."
-        ) from None
+        advice = "Cut a continuous recording into epochs first; if it is damaged, copy it again."
+        refuse_unreadable(path, "epochs", error, advice)
